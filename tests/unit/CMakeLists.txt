@@ -1,0 +1,14 @@
+# Each test_*.c is one cmocka program. Tests may use the library's private headers.
+file(GLOB support_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/support/*.c)
+add_library(faro_test_support STATIC ${support_sources})
+target_include_directories(faro_test_support PUBLIC
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(faro_test_support PUBLIC faro_static cmocka)
+
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS test_sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE faro_test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
