@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 4.4)
 project(faro VERSION 0.1.0 DESCRIPTION "A shuffle and block-storage engine" LANGUAGES C)
 
 option(FARO_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(FARO_WERROR "Treat warnings as errors" OFF)
+option(FARO_SPARK "Build the Spark plugin, which needs a JDK and Maven" OFF)
+option(FARO_WERROR "Treat warnings as errors" $ENV{FARO_WERROR})
 set(FARO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -11,6 +12,7 @@ endif()
 
 include(cmake/Compiler.cmake)
 include(cmake/Library.cmake)
+include(cmake/Static.cmake)
 
 foreach(part IN ITEMS src/net cli spark)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)

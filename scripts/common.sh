@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: where things live, and how to fill the cache.
+set -euo pipefail
+
+FARO_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export FARO_CACHE=${FARO_CACHE:-$HOME/.cache/faro}
+export FARO_VENV=${FARO_VENV:-$FARO_ROOT/.venv}
+
+fail() {
+    printf '%s\n' "$@" >&2
+    exit 1
+}
+
+# cached DIR COMMAND...: unless DIR exists, runs COMMAND with an empty scratch folder as its last
+# argument, and then renames that folder to DIR. Callers that race wait for the first, and an
+# interrupted one leaves no DIR behind.
+cached() {
+    local dir=$1
+    shift
+    [[ -d $dir ]] && return
+    mkdir -p "$(dirname "$dir")"
+    (
+        flock 9
+        [[ -d $dir ]] && exit
+        rm -rf "$dir.partial"
+        mkdir "$dir.partial"
+        "$@" "$dir.partial" >&2
+        mv "$dir.partial" "$dir"
+    ) 9>"$dir.lock"
+}
