@@ -54,9 +54,7 @@ install_group() {
     c)
         require "${CC:-cc}" "GCC 16"
         require cmake "CMake 4.4"
-        debian ninja-build liblz4-dev libzstd-dev libsnappy-dev liblzf-dev libxxhash-dev \
-            libdeflate-dev zlib1g-dev libevent-dev libssl-dev libsqlite3-dev libjson-c-dev \
-            uthash-dev libcmocka-dev
+        debian ninja-build "${FARO_LIBRARIES[@]}"
         ;;
     java)
         require javac "JDK 25"
@@ -75,7 +73,10 @@ install_group() {
         python_group bench
         ;;
     fuzz) debian clang-22 libclang-rt-22-dev ;;
-    cross) debian qemu-user ;;
+    cross)
+        debian qemu-user
+        "$FARO_ROOT/scripts/cross-tools.sh" x86_64 aarch64
+        ;;
     dist)
         debian dpkg-dev file
         python_group dist
