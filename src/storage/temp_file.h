@@ -9,11 +9,16 @@
 
 #include <faro/disk.h>
 
-/* Zeroed, it is closed. */
+/* Zeroed, it is closed. After a failure, it may only be read and closed. */
 typedef struct faro_temp_file {
     faro_disk *disk;
     faro_file file; /* Open to read and write. An append may replace its path and descriptor. */
     uint64_t size_bytes;
+
+    /* The rest is private. */
+    uint64_t charged_bytes; /* Against the limit. A failed append may have written some. */
+    size_t root;            /* The root that holds it, or FARO_NO_ROOT. */
+    bool movable;
 } faro_temp_file;
 
 typedef enum faro_temp_kind {
@@ -41,7 +46,8 @@ typedef enum faro_temp_kind {
                                                       uint64_t offset, uint64_t size,
                                                       faro_error *err);
 
-/* Renames the file to the block called `name`, replacing any there, and leaves `t` zeroed. */
+/* Renames the file to the block called `name`, replacing any there, and leaves `t` zeroed. If the
+ * block belongs on another file system, or a temp cleaner deleted the file, it is copied first. */
 [[nodiscard]] faro_status faro_temp_file_publish(faro_temp_file *t, const char *name,
                                                  faro_error *err);
 
