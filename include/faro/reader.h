@@ -29,6 +29,10 @@ typedef struct faro_reader_options {
     faro_checksum checksum;
     bool keyed; /* Implied by an ordering. */
 
+    /* Give each block's decoded stream in pieces of any size, as values, without looking for
+     * records in it. For blocks that have no lengths, and for copying blocks out as they are. */
+    bool bare_records;
+
     faro_ordering ordering;
     size_t memory_bytes;         /* 0 means 64 MiB. Without an ordering, little of it is used. */
     uint64_t spill_records;      /* As in faro_sorter_options. */
@@ -42,7 +46,7 @@ typedef struct faro_reader_metrics {
     faro_spill_metrics memory;
 } faro_reader_metrics;
 
-/* Use a reader from one thread at a time. It holds two descriptors at most. After a failure, only
+/* Use a reader from one thread at a time. It holds three descriptors at most. After a failure, only
  * seek and close are valid. */
 typedef struct faro_reader faro_reader;
 

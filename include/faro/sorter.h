@@ -69,7 +69,7 @@ typedef struct faro_spill_metrics {
     uint64_t peak_memory_bytes;
 } faro_spill_metrics;
 
-/* Use a sorter from one thread at a time. It holds one descriptor at most. After a failure, only
+/* Use a sorter from one thread at a time. It holds two descriptors at most. After a failure, only
  * close is valid. */
 typedef struct faro_sorter faro_sorter;
 

@@ -16,7 +16,7 @@ typedef struct faro_writer_options {
     uint32_t row_fields;          /* The number of fields, for FARO_RECORDS_ROWS. */
     faro_checksum checksum;       /* Adler-32. */
     bool keyed;                   /* Store keys. Implied by an ordering. */
-    bool bare_records;            /* Store no lengths: for the decoder and self-framing records. */
+    bool bare_records;            /* Store no lengths, for records that frame themselves. */
     faro_ordering ordering;
 
     size_t memory_bytes;       /* 64 MiB. A larger record passes, at its own cost. */
@@ -50,15 +50,15 @@ typedef struct faro_map_status {
 } faro_map_status;
 
 typedef struct faro_writer_metrics {
-    uint64_t records;      /* As added. */
-    uint64_t record_bytes; /* Their keys and values. */
-    uint64_t stored_bytes; /* In the data file. */
-    uint64_t write_time_ns;
+    uint64_t records;       /* As added. */
+    uint64_t record_bytes;  /* Their keys and values. */
+    uint64_t stored_bytes;  /* In the data file. */
+    uint64_t write_time_ns; /* Inside the writer's calls: encoding, spilling and cleaning up too. */
     faro_spill_metrics memory;
     bool bypass; /* Which writer is at work. */
 } faro_writer_metrics;
 
-/* Use a writer from one thread at a time. It holds four descriptors at most. After a failure, only
+/* Use a writer from one thread at a time. It holds five descriptors at most. After a failure, only
  * stop and close are valid. */
 typedef struct faro_writer faro_writer;
 

@@ -1,0 +1,59 @@
+/* Counts the memory of one writer, sorter or reader, which uses it from one thread.
+ *
+ * Overhead is what the owner needs to work at all: file buffers, codec scratch, the words kept for
+ * each partition. It is counted but never refused. Records get what it leaves of the limit, and
+ * never less than a floor, so that work goes on at a sane pace however small the limit is. */
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct faro_budget {
+    size_t cap_bytes;   /* The most that the limit can become. */
+    size_t limit_bytes; /* Below the cap while a host has granted less. */
+    size_t floor_bytes;
+    size_t overhead_bytes;
+    size_t record_bytes;
+    size_t peak_bytes;
+} faro_budget;
+
+static inline faro_budget faro_budget_of(size_t bytes)
+{
+    return (faro_budget){.cap_bytes = bytes, .limit_bytes = bytes, .floor_bytes = 384 << 10};
+}
+
+static inline size_t faro_budget_used(const faro_budget *b)
+{
+    return b->overhead_bytes + b->record_bytes;
+}
+
+/* What records may take in all. */
+static inline size_t faro_budget_allowance(const faro_budget *b)
+{
+    return faro_max(b->limit_bytes - faro_min(b->limit_bytes, b->overhead_bytes), b->floor_bytes);
+}
+
+/* What records may still take. */
+static inline size_t faro_budget_room(const faro_budget *b)
+{
+    size_t allowance = faro_budget_allowance(b);
+    return allowance - faro_min(allowance, b->record_bytes);
+}
+
+static inline void faro_budget_take(faro_budget *b, size_t bytes)
+{
+    b->record_bytes += bytes;
+    b->peak_bytes = faro_max(b->peak_bytes, faro_budget_used(b));
+}
+
+static inline void faro_budget_give_back(faro_budget *b, size_t bytes)
+{
+    b->record_bytes -= bytes;
+}
+
+/* Brings one part's overhead up to date. `*counted` is that part's own note of its last figure. */
+static inline void faro_budget_set_overhead(faro_budget *b, size_t *counted, size_t bytes)
+{
+    b->overhead_bytes += bytes - *counted;
+    *counted = bytes;
+    b->peak_bytes = faro_max(b->peak_bytes, faro_budget_used(b));
+}

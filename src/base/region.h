@@ -1,0 +1,31 @@
+/* Memory that grows in place, under a budget.
+ *
+ * A region reserves addresses for the budget's whole cap and makes them resident as it grows. So
+ * nothing in it ever moves, the budget counts what is really resident, and freeing gives it back to
+ * the system at once, none of which malloc promises. Past its first megabytes it asks for huge
+ * pages, since scattering and sorting would otherwise miss the TLB on most records. */
+#pragma once
+
+#include "base/budget.h"
+#include "base/status.h"
+
+/* Zeroed but for `budget`, it is empty. */
+typedef struct faro_region {
+    faro_budget *budget;
+    uint8_t *base;
+    size_t size_bytes; /* Usable from `base`. New bytes are zero. */
+    void *mapping;
+    size_t reserved_bytes;
+} faro_region;
+
+[[nodiscard]] faro_status faro_region_grow(faro_region *r, size_t size_bytes, faro_error *err);
+
+/* Makes the first `size_bytes` usable, or gives FARO_NEED_MEMORY if the budget has no room. */
+[[nodiscard]] static inline faro_status faro_region_ensure(faro_region *r, size_t size_bytes,
+                                                           faro_error *err)
+{
+    return size_bytes <= r->size_bytes ? FARO_OK : faro_region_grow(r, size_bytes, err);
+}
+
+/* Leaves the region empty, and ready to grow again. */
+void faro_region_free(faro_region *r);

@@ -1,0 +1,266 @@
+#include "shuffle/sort/sort_buffer.h"
+
+#include "base/clock.h"
+#include "shuffle/record.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+constexpr size_t WORD_BYTES = 8;
+constexpr size_t PREFETCH_DISTANCE = 12;
+
+/* A table with more keys than this has outgrown the nearest caches. */
+constexpr size_t CACHED_KEYS = 4096;
+
+void faro_sort_buffer_init(faro_sort_buffer *b, const faro_ordering *ordering, faro_budget *budget)
+{
+    b->ordering = ordering;
+    b->budget = budget;
+    b->records.budget = b->entries.budget = b->table.region.budget = b->heap.budget = budget;
+    /* Output is in key order, so the seed never shows; it keeps keys from being chosen to collide.
+     */
+    b->hash_seed = faro_now_ns() * 0x9e3779b97f4a7c15;
+}
+
+static faro_entry *entries_of(const faro_sort_buffer *b)
+{
+    return (faro_entry *)b->entries.base;
+}
+
+static faro_combiner *combiner_of(faro_record_head *record)
+{
+    return (faro_combiner *)((uint8_t *)(record + 1) + faro_round_up(record->key_size, WORD_BYTES));
+}
+
+/* Starts a record of `size` bytes, head included, and gives it an entry. */
+[[gnu::always_inline]] static inline faro_status append(faro_sort_buffer *b, uint32_t partition,
+                                                        faro_bytes key, size_t size,
+                                                        faro_record_head **out, faro_error *err)
+{
+    size_t end = b->records_bytes + faro_round_up(size, WORD_BYTES);
+    FARO_TRY(faro_region_ensure(&b->records, end, err));
+    FARO_TRY(faro_region_ensure(&b->entries, 2 * (b->count + 1) * sizeof(faro_entry), err));
+    uint32_t reference = (uint32_t)(b->records_bytes / WORD_BYTES);
+    entries_of(b)[b->count++] = (faro_entry){faro_key_prefix(key), partition, reference};
+    b->records_bytes = end;
+
+    *out = faro_entry_record(b->records.base, reference);
+    (*out)->key_size = (uint32_t)key.size;
+    faro_put_bytes((uint8_t *)(*out + 1), key);
+    return FARO_OK;
+}
+
+static faro_status add_plain(faro_sort_buffer *b, const faro_batch *slice, size_t *added,
+                             faro_error *err)
+{
+    for (size_t i = 0; i < slice->count; *added = ++i) {
+        faro_bytes key = slice->keys[i];
+        faro_bytes value = slice->values[i];
+        faro_record_head *record;
+        FARO_TRY(append(b, slice->partitions[i], key, sizeof *record + key.size + value.size,
+                        &record, err));
+        record->value_size = (uint32_t)value.size;
+        faro_put_bytes((uint8_t *)(record + 1) + key.size, value);
+    }
+    return FARO_OK;
+}
+
+/* A combiner has its own size, so its record's `value_size` holds the partition instead. */
+static faro_status add_key(faro_sort_buffer *b, uint32_t partition, faro_bytes key,
+                           faro_bytes value, faro_error *err)
+{
+    bool is_combiner = b->ordering->values_are_combiners;
+    size_t state_bytes = is_combiner ? value.size : b->ordering->aggregator->initial_bytes;
+    size_t capacity = faro_round_up(state_bytes, WORD_BYTES);
+    size_t size = sizeof(faro_record_head) + faro_round_up(key.size, WORD_BYTES) +
+                  sizeof(faro_combiner) + capacity;
+    faro_record_head *record;
+    FARO_TRY(append(b, partition, key, size, &record, err));
+    record->value_size = partition;
+
+    faro_combiner *combiner = combiner_of(record);
+    *combiner = (faro_combiner){combiner + 1, (uint32_t)state_bytes, (uint32_t)capacity};
+    if (is_combiner) {
+        faro_put_bytes(combiner->state, value);
+    } else {
+        memset(combiner->state, 0, state_bytes);
+        faro_fold_queue_push(&b->first_values, combiner, value);
+    }
+    return FARO_OK;
+}
+
+[[gnu::always_inline]] static inline bool has_key(const faro_record_head *record,
+                                                  uint32_t partition, faro_bytes key)
+{
+    if (record->key_size != key.size || record->value_size != partition)
+        return false;
+    faro_bytes own = {(const uint8_t *)(record + 1), key.size};
+    if (key.size < 8)
+        return faro_key_prefix(own) == faro_key_prefix(key);
+    if (key.size > 16)
+        return memcmp(own.data, key.data, key.size) == 0;
+    size_t last = key.size - 8;
+    return faro_load_le64(own.data) == faro_load_le64(key.data) &&
+           faro_load_le64(own.data + last) == faro_load_le64(key.data + last);
+}
+
+/* Hashes the whole slice first, so that its cache misses overlap instead of queueing. */
+static void hash_and_prefetch(const faro_sort_buffer *b, const faro_batch *slice, uint32_t *hashes)
+{
+    const faro_key_slot *slots = faro_key_table_slots(&b->table);
+    const size_t mask = b->table.capacity - 1;
+    for (size_t i = 0; i < slice->count; i++) {
+        uint64_t seed = b->hash_seed + slice->partitions[i];
+        uint64_t hash = XXH3_64bits_withSeed(slice->keys[i].data, slice->keys[i].size, seed);
+        hashes[i] = (uint32_t)hash | 1u << 31;
+        __builtin_prefetch(&slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; b->count > CACHED_KEYS && i < slice->count; i++) {
+        uint8_t *record =
+            (uint8_t *)faro_entry_record(b->records.base, slots[hashes[i] & mask].reference);
+        __builtin_prefetch(record);
+        __builtin_prefetch(record + 63);
+    }
+}
+
+static faro_status find_or_add_keys(faro_sort_buffer *b, const faro_batch *slice, size_t *added,
+                                    faro_error *err)
+{
+    if (b->heap.bytes > 0 && faro_combiner_heap_margin(&b->heap) >= faro_budget_room(b->budget))
+        return FARO_NEED_MEMORY;
+    FARO_TRY(faro_key_table_ensure(&b->table, b->count + slice->count, err));
+    uint32_t hashes[FARO_SLICE_RECORDS];
+    hash_and_prefetch(b, slice, hashes);
+
+    faro_key_slot *slots = faro_key_table_slots(&b->table);
+    const size_t mask = b->table.capacity - 1;
+    for (size_t i = 0; i < slice->count; *added = ++i) {
+        for (size_t at = hashes[i] & mask;; at = (at + 1) & mask) {
+            if (slots[at].hash == hashes[i]) {
+                faro_record_head *record = faro_entry_record(b->records.base, slots[at].reference);
+                if (has_key(record, slice->partitions[i], slice->keys[i])) {
+                    faro_fold_queue_push(&b->later_values, combiner_of(record), slice->values[i]);
+                    break;
+                }
+            } else if (slots[at].hash == 0) {
+                FARO_TRY(add_key(b, slice->partitions[i], slice->keys[i], slice->values[i], err));
+                slots[at] = (faro_key_slot){hashes[i], entries_of(b)[b->count - 1].reference};
+                break;
+            }
+        }
+    }
+    return FARO_OK;
+}
+
+/* A key's first value is folded before its later ones, so each key sees its values in order. */
+static faro_status add_combined(faro_sort_buffer *b, const faro_batch *slice, size_t *added,
+                                faro_error *err)
+{
+    faro_status rc = find_or_add_keys(b, slice, added, err);
+    if (rc != FARO_OK && rc != FARO_NEED_MEMORY)
+        return rc;
+    const faro_aggregator *a = b->ordering->aggregator;
+    faro_fold_fn *create = a->create ? a->create : a->merge_value;
+    faro_fold_fn *merge = b->ordering->values_are_combiners ? a->merge_combiners : a->merge_value;
+    FARO_TRY(faro_fold_queue_run(&b->first_values, create, a->context, &b->heap, err));
+    FARO_TRY(faro_fold_queue_run(&b->later_values, merge, a->context, &b->heap, err));
+    return rc;
+}
+
+static faro_status add_what_fits(faro_sort_buffer *b, const faro_batch *slice, size_t *added,
+                                 faro_error *err)
+{
+    return b->ordering->aggregator ? add_combined(b, slice, added, err)
+                                   : add_plain(b, slice, added, err);
+}
+
+/* Overdraws the budget by one record. That leaves no room, so the next record brings a spill. */
+static faro_status add_oversized(faro_sort_buffer *b, faro_batch slice, size_t *added,
+                                 faro_error *err)
+{
+    const faro_aggregator *aggregator = b->ordering->aggregator;
+    size_t overdraft = slice.keys[0].size + slice.values[0].size + b->budget->record_bytes +
+                       (aggregator ? aggregator->initial_bytes : 0);
+    slice.count = 1;
+    faro_sort_buffer_free(b);
+    b->budget->floor_bytes += overdraft;
+    faro_status rc = add_what_fits(b, &slice, added, err);
+    b->budget->floor_bytes -= overdraft;
+    return rc;
+}
+
+faro_status faro_sort_buffer_add(faro_sort_buffer *b, faro_batch *slice, faro_error *err)
+{
+    size_t added = 0;
+    faro_status rc = add_what_fits(b, slice, &added, err);
+    if (rc == FARO_NEED_MEMORY && b->count == 0) {
+        rc = add_oversized(b, *slice, &added, err);
+        if (rc == FARO_OK && added < slice->count)
+            rc = FARO_NEED_MEMORY;
+    }
+    faro_batch_advance(slice, added);
+    return rc;
+}
+
+faro_batch faro_sort_buffer_next(faro_sort_buffer *b)
+{
+    faro_batch_arrays *out = &b->arrays;
+    if (b->drained == b->count)
+        return faro_batch_over(out, 0);
+    if (!b->sorted)
+        b->sorted = faro_entries_sort(entries_of(b), entries_of(b) + b->count, b->count,
+                                      b->records.base, b->ordering);
+
+    const faro_entry *entries = b->sorted + b->drained;
+    const size_t left = b->count - b->drained;
+    const size_t most = faro_min(left, FARO_SLICE_RECORDS);
+    size_t count = 0;
+    for (; count < most && entries[count].partition == entries[0].partition; count++) {
+        if (count + PREFETCH_DISTANCE < left)
+            __builtin_prefetch(
+                faro_entry_record(b->records.base, entries[count + PREFETCH_DISTANCE].reference));
+        faro_record_head *record = faro_entry_record(b->records.base, entries[count].reference);
+        faro_bytes key = faro_record_key(record);
+        faro_bytes value = {key.data + key.size, record->value_size};
+        if (b->ordering->aggregator)
+            value = (faro_bytes){combiner_of(record)->state, combiner_of(record)->size_bytes};
+        /* The caller is about to copy the value, whose later cache lines are still cold. */
+        __builtin_prefetch(value.data + value.size / 2);
+        __builtin_prefetch(value.data + value.size);
+        out->partitions[count] = entries[0].partition;
+        out->keys[count] = key;
+        out->values[count] = value;
+    }
+    b->drained += count;
+    return faro_batch_over(out, count);
+}
+
+static void forget_records(faro_sort_buffer *b)
+{
+    const faro_entry *entries = b->sorted ? b->sorted : entries_of(b);
+    for (size_t i = 0; i < b->count && b->heap.bytes > 0; i++)
+        faro_combiner_free(&b->heap,
+                           combiner_of(faro_entry_record(b->records.base, entries[i].reference)));
+    b->count = b->drained = b->records_bytes = 0;
+    b->sorted = nullptr;
+}
+
+void faro_sort_buffer_clear(faro_sort_buffer *b)
+{
+    /* Memory that is nearly all taken may be split wrongly for records of another shape. */
+    if (faro_budget_room(b->budget) < faro_budget_allowance(b->budget) / 8) {
+        faro_sort_buffer_free(b);
+        return;
+    }
+    if (b->ordering->aggregator)
+        faro_key_table_clear(&b->table, b->count);
+    forget_records(b);
+}
+
+void faro_sort_buffer_free(faro_sort_buffer *b)
+{
+    forget_records(b);
+    faro_key_table_free(&b->table);
+    faro_region_free(&b->entries);
+    faro_region_free(&b->records);
+}

@@ -1,0 +1,252 @@
+/* The bypass-merge writer: each record goes straight to its partition, so nothing is sorted.
+ *
+ * A partition has two chains from one pool. Records gather in the raw one; when that holds a piece,
+ * it is encoded onto the other. When the pool runs out, the larger half gives way: raw chains are
+ * all encoded, which shrinks them, or encoded chains are all spilled, as one run. So output that
+ * fits the budget is written once, and one spill file stands in for Spark's file per partition. */
+#include "shuffle/write/chain.h"
+#include "shuffle/write/strategy.h"
+
+#include <stdlib.h>
+
+constexpr size_t MIN_CHUNK_BYTES = 128;
+constexpr size_t MAX_CHUNK_BYTES = 4096;
+constexpr size_t PREFETCH_DISTANCE = 8;
+
+typedef struct bypass {
+    faro_write_context *context;
+    uint32_t partitions;
+    faro_chunk_pool pool;
+    faro_chain *raw;
+    faro_chain *encoded;
+    size_t encoded_bytes;
+    faro_buffer piece;
+    faro_packer large_records;
+    uint32_t drained; /* Partitions that are in the data file. */
+    bool draining;
+    size_t counted_bytes;
+} bypass;
+
+/* As large as leaves each partition about eight, so that half-empty ones waste little. */
+static size_t chunk_bytes_for(size_t memory_bytes, uint32_t partitions)
+{
+    size_t bytes = MIN_CHUNK_BYTES;
+    while (bytes < MAX_CHUNK_BYTES && 2 * bytes * 8 * partitions <= memory_bytes)
+        bytes *= 2;
+    return bytes;
+}
+
+static faro_status spill_encoded(bypass *b, faro_error *err)
+{
+    faro_segments *segments = &b->context->segments;
+    if (b->encoded_bytes == 0)
+        return FARO_OK;
+    faro_task_count_spill(&b->context->task, b->encoded_bytes);
+    b->encoded_bytes = 0;
+    for (uint32_t partition = 0; partition < b->partitions; partition++) {
+        faro_chain *chain = &b->encoded[partition];
+        if (chain->size_bytes > 0)
+            FARO_TRY(faro_segments_begin(segments, partition, chain->size_bytes, err));
+        while (chain->size_bytes > 0)
+            FARO_TRY(faro_segments_put(segments, faro_chain_shift(chain, &b->pool), err));
+    }
+    return FARO_OK;
+}
+
+/* Encodes a piece onto its partition's encoded chain. A faro_piece_sink. */
+static faro_status keep_piece(void *self, const faro_piece *piece, faro_error *err)
+{
+    bypass *b = self;
+    faro_bytes bytes;
+    FARO_TRY(faro_block_encoder_encode(&b->context->encoder, piece, &bytes, err));
+    faro_status rc = faro_chunk_pool_reserve(&b->pool, bytes.size, err);
+    if (rc == FARO_NEED_MEMORY) {
+        FARO_TRY(spill_encoded(b, err));
+        FARO_TRY(faro_segments_begin(&b->context->segments, piece->partition, bytes.size, err));
+        return faro_segments_put(&b->context->segments, bytes, err);
+    }
+    FARO_TRY(rc);
+    faro_chain_append(&b->encoded[piece->partition], &b->pool, bytes);
+    b->encoded_bytes += bytes.size;
+    return FARO_OK;
+}
+
+/* Empties a raw chain into one piece, for `sink`. */
+static faro_status pass_raw(bypass *b, uint32_t partition, faro_piece_sink *sink, void *context,
+                            faro_error *err)
+{
+    faro_chain *chain = &b->raw[partition];
+    if (chain->size_bytes == 0)
+        return FARO_OK;
+    uint32_t records = b->context->layout.bare ? 0 : chain->records;
+    b->piece.size = 0;
+    FARO_TRY(faro_buffer_reserve(&b->piece, chain->size_bytes + FARO_FRAME_INPUT_SLACK_BYTES, err));
+    while (chain->size_bytes > 0) {
+        faro_bytes bytes = faro_chain_shift(chain, &b->pool);
+        FARO_TRY(faro_buffer_append(&b->piece, bytes.data, bytes.size, err));
+    }
+    return sink(context, &(faro_piece){partition, records, faro_buffer_bytes(&b->piece)}, err);
+}
+
+static faro_status encode_all(bypass *b, faro_error *err)
+{
+    for (uint32_t partition = 0; partition < b->partitions; partition++)
+        FARO_TRY(pass_raw(b, partition, keep_piece, b, err));
+    return FARO_OK;
+}
+
+static faro_status spill_all(bypass *b, size_t next_memory_bytes, faro_error *err)
+{
+    FARO_TRY(encode_all(b, err));
+    FARO_TRY(spill_encoded(b, err));
+    faro_chunk_pool_free(&b->pool);
+    b->pool.chunk_bytes = chunk_bytes_for(next_memory_bytes, b->partitions);
+    return FARO_OK;
+}
+
+static faro_status make_room(bypass *b, size_t bytes, faro_error *err)
+{
+    faro_status rc = faro_chunk_pool_reserve(&b->pool, bytes, err);
+    if (rc != FARO_NEED_MEMORY)
+        return rc;
+    /* Chunks were sized for the whole cap. If the host granted far less, they are too coarse. */
+    size_t allowance = faro_budget_allowance(&b->context->task.budget);
+    if (b->pool.chunk_bytes <= 2 * chunk_bytes_for(allowance, b->partitions)) {
+        FARO_TRY(2 * b->encoded_bytes > b->pool.carved_bytes ? spill_encoded(b, err)
+                                                             : encode_all(b, err));
+        rc = faro_chunk_pool_reserve(&b->pool, bytes, err);
+    }
+    /* Encoding that frees little must not be repeated for each few records. */
+    bool is_tight = b->pool.free_count * b->pool.chunk_bytes < b->pool.carved_bytes / 8;
+    if (rc == FARO_NEED_MEMORY || (rc == FARO_OK && is_tight)) {
+        FARO_TRY(spill_all(b, allowance, err));
+        rc = faro_chunk_pool_reserve(&b->pool, bytes, err);
+    }
+    return rc;
+}
+
+/* For a record that does not fit in its chain's last chunk. */
+[[gnu::noinline]] static faro_status add_across_chunks(bypass *b, uint32_t partition,
+                                                       faro_bytes key, faro_bytes value,
+                                                       faro_error *err)
+{
+    faro_chain *chain = &b->raw[partition];
+    const size_t piece_bytes = b->context->task.piece_bytes;
+    const size_t bound = FARO_RECORD_HEAD_MAX_BYTES + key.size + value.size;
+    if (chain->size_bytes + bound > piece_bytes)
+        FARO_TRY(pass_raw(b, partition, keep_piece, b, err));
+    if (bound > piece_bytes)
+        return faro_packer_add(&b->large_records, &(faro_batch){1, &partition, &key, &value}, err);
+
+    FARO_TRY(make_room(b, bound, err));
+    uint8_t head[FARO_RECORD_HEAD_MAX_BYTES];
+    uint8_t *end = faro_record_put_head(head, b->context->layout, partition, key.size, value.size);
+    faro_chain_append(chain, &b->pool, (faro_bytes){head, (size_t)(end - head)});
+    faro_chain_append(chain, &b->pool, key);
+    faro_chain_append(chain, &b->pool, value);
+    chain->records++;
+    return FARO_OK;
+}
+
+[[gnu::always_inline]] static inline faro_status scatter(bypass *b, const faro_batch *slice,
+                                                         faro_record_layout layout, faro_error *err)
+{
+    faro_chain *const chains = b->raw;
+    const faro_batch in = *slice;
+    for (size_t i = 0; i < in.count; i++) {
+        /* First the chain, and later the place that it points to: both are random accesses. */
+        if (i + 2 * PREFETCH_DISTANCE < in.count)
+            __builtin_prefetch(&chains[in.partitions[i + 2 * PREFETCH_DISTANCE]]);
+        if (i + PREFETCH_DISTANCE < in.count) {
+            uintptr_t ahead = (uintptr_t)chains[in.partitions[i + PREFETCH_DISTANCE]].end;
+            size_t size = in.values[i + PREFETCH_DISTANCE].size;
+            __builtin_prefetch((void *)ahead, 1);
+            __builtin_prefetch((void *)(ahead + size / 3), 1);
+            __builtin_prefetch((void *)(ahead + size - size / 3), 1);
+            __builtin_prefetch((void *)(ahead + size), 1);
+        }
+        faro_chain *chain = &chains[in.partitions[i]];
+        faro_bytes key = layout.keyed ? in.keys[i] : (faro_bytes){};
+        faro_bytes value = in.values[i];
+        if (FARO_RECORD_HEAD_MAX_BYTES + key.size + value.size > chain->room_bytes) {
+            FARO_TRY(add_across_chunks(b, in.partitions[i], key, value, err));
+            continue;
+        }
+        uint8_t *start = chain->end;
+        faro_chain_advance(chain, (size_t)(faro_record_put(start, layout, 0, key, value) - start));
+        chain->records++;
+    }
+    return FARO_OK;
+}
+
+static faro_status bypass_add(void *self, const faro_batch *slice, faro_error *err)
+{
+    bypass *b = self;
+    if (b->context->layout.keyed)
+        return scatter(b, slice, (faro_record_layout){.keyed = true}, err);
+    return scatter(b, slice, (faro_record_layout){.bare = b->context->layout.bare}, err);
+}
+
+static faro_status bypass_spill(void *self, faro_error *err)
+{
+    bypass *b = self;
+    return spill_all(b, b->context->task.budget.cap_bytes, err);
+}
+
+/* A block is its spilled segments, then its encoded chain, then its raw one. */
+static faro_status bypass_drain(void *self, faro_error *err)
+{
+    bypass *b = self;
+    faro_data_file *data = &b->context->data;
+    if (!b->draining && faro_segments_need_room(&b->context->segments))
+        FARO_TRY(bypass_spill(b, err));
+    b->draining = true;
+    for (; b->drained < b->partitions; b->drained++) {
+        FARO_TRY(faro_segments_splice(&b->context->segments, b->drained, data, err));
+        faro_chain *chain = &b->encoded[b->drained];
+        if (chain->size_bytes > 0)
+            FARO_TRY(faro_data_file_seek(data, b->drained, err));
+        while (chain->size_bytes > 0) {
+            faro_bytes bytes = faro_chain_shift(chain, &b->pool);
+            FARO_TRY(faro_appender_put(&data->out, bytes.data, bytes.size, err));
+            FARO_TRY(faro_data_file_pace(data));
+        }
+        FARO_TRY(pass_raw(b, b->drained, faro_data_file_put_piece, data, err));
+        FARO_TRY(faro_data_file_pace(data));
+    }
+    return FARO_OK;
+}
+
+static faro_status bypass_open(void **out, faro_write_context *context, faro_error *err)
+{
+    faro_task *task = &context->task;
+    const uint32_t partitions = context->options.partitions;
+    const size_t bytes = sizeof(bypass) + 2 * sizeof(faro_chain) * partitions;
+    bypass *b = *out = calloc(1, bytes);
+    if (!b)
+        return faro_error_no_memory(err, bytes);
+    b->context = context;
+    b->partitions = partitions;
+    b->raw = (faro_chain *)(b + 1);
+    b->encoded = b->raw + partitions;
+    b->pool.region.budget = &task->budget;
+    b->pool.chunk_bytes = chunk_bytes_for(task->budget.cap_bytes, partitions);
+    b->large_records = (faro_packer){.layout = context->layout,
+                                     .piece_bytes = task->piece_bytes,
+                                     .sink = keep_piece,
+                                     .context = b};
+    faro_budget_set_overhead(&task->budget, &b->counted_bytes, bytes + 2 * task->piece_bytes);
+    return FARO_OK;
+}
+
+static void bypass_close(void *self)
+{
+    bypass *b = self;
+    faro_chunk_pool_free(&b->pool);
+    faro_buffer_free(&b->piece);
+    faro_packer_free(&b->large_records);
+    free(b);
+}
+
+const faro_write_strategy faro_bypass_strategy = {bypass_open, bypass_add, bypass_spill,
+                                                  bypass_drain, bypass_close};

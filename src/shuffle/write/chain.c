@@ -1,0 +1,73 @@
+#include "shuffle/write/chain.h"
+
+static uint8_t **link_of(const faro_chunk_pool *pool, uint8_t *chunk)
+{
+    return (uint8_t **)(chunk + faro_chunk_payload_bytes(pool));
+}
+
+faro_status faro_chunk_pool_reserve(faro_chunk_pool *pool, size_t bytes, faro_error *err)
+{
+    size_t payload = faro_chunk_payload_bytes(pool);
+    size_t free_bytes = pool->free_count * payload;
+    if (bytes <= free_bytes)
+        return FARO_OK;
+    size_t chunks = (bytes - free_bytes + payload - 1) / payload;
+    return faro_region_ensure(&pool->region, pool->carved_bytes + chunks * pool->chunk_bytes, err);
+}
+
+void faro_chunk_pool_free(faro_chunk_pool *pool)
+{
+    faro_region_free(&pool->region);
+    *pool = (faro_chunk_pool){.region = pool->region, .chunk_bytes = pool->chunk_bytes};
+}
+
+static uint8_t *take_chunk(faro_chunk_pool *pool)
+{
+    if (pool->free_count == 0) {
+        pool->carved_bytes += pool->chunk_bytes;
+        return pool->region.base + pool->carved_bytes - pool->chunk_bytes;
+    }
+    uint8_t *chunk = pool->free_list;
+    pool->free_list = *link_of(pool, chunk);
+    if (--pool->free_count > 0) {
+        __builtin_prefetch(link_of(pool, pool->free_list));
+        __builtin_prefetch(pool->free_list, 1);
+    }
+    return chunk;
+}
+
+void faro_chain_append(faro_chain *c, faro_chunk_pool *pool, faro_bytes bytes)
+{
+    while (bytes.size > 0) {
+        if (c->room_bytes == 0) {
+            uint8_t *chunk = take_chunk(pool);
+            *(c->first ? (uint8_t **)c->end : &c->first) = chunk;
+            c->end = chunk;
+            c->room_bytes = (uint32_t)faro_chunk_payload_bytes(pool);
+        }
+        size_t part = faro_min(bytes.size, c->room_bytes);
+        memcpy(c->end, bytes.data, part);
+        faro_chain_advance(c, part);
+        bytes = (faro_bytes){bytes.data + part, bytes.size - part};
+    }
+}
+
+faro_bytes faro_chain_shift(faro_chain *c, faro_chunk_pool *pool)
+{
+    uint8_t *chunk = c->first;
+    faro_bytes bytes = {chunk, faro_min(c->size_bytes, faro_chunk_payload_bytes(pool))};
+    c->size_bytes -= bytes.size;
+    if (c->size_bytes > 0) {
+        /* Chunks lie anywhere, so the hardware cannot guess the next while this one is copied. */
+        c->first = *link_of(pool, chunk);
+        __builtin_prefetch(link_of(pool, c->first));
+        for (size_t at = 0; at < faro_min(pool->chunk_bytes, 512); at += 64)
+            __builtin_prefetch(c->first + at);
+    } else {
+        *c = (faro_chain){};
+    }
+    *link_of(pool, chunk) = pool->free_list;
+    pool->free_list = chunk;
+    pool->free_count++;
+    return bytes;
+}

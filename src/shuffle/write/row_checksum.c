@@ -1,0 +1,24 @@
+#include "shuffle/write/row_checksum.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+void faro_row_checksum_add(faro_row_checksum *partitions, const faro_batch *slice)
+{
+    for (size_t i = 0; i < slice->count; i++) {
+        uint64_t hash = XXH64(slice->values[i].data, slice->values[i].size, 0);
+        faro_row_checksum *checksum = &partitions[slice->partitions[i]];
+        checksum->xor_of_hashes ^= hash;
+        checksum->sum_of_hashes += hash;
+    }
+}
+
+uint64_t faro_row_checksum_total(const faro_row_checksum *partitions, uint32_t count)
+{
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t sum = partitions[i].sum_of_hashes;
+        total = 31 * total + (partitions[i].xor_of_hashes ^ (sum << 27 | sum >> 37));
+    }
+    return total;
+}
