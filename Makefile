@@ -5,7 +5,7 @@ PYTHON := $(FARO_VENV)/bin/python
 INSTALL := scripts/install.sh
 
 .PHONY: help demo demo-spark command build test test-spark-all test-asan test-tsan test-aarch64 \
-	fuzz lint format bench bench-quick dist clean
+	fuzz lint format docs bench bench-quick dist clean
 .NOTPARALLEL:
 
 help: ## List these tasks
@@ -59,6 +59,10 @@ lint: build ## Run the format checks, linters and type checks
 format: ## Format the C and Python
 	@$(INSTALL) lint
 	scripts/lint.sh format
+
+docs: build ## Refresh the generated parts of the manual
+	@$(INSTALL) test
+	FARO_UPDATE_DOCS=1 $(PYTHON) -m pytest --quiet tests/docs -k generated
 
 bench: build ## Run the benchmarks; ONLY="library commands spark service" picks some
 	@$(INSTALL) bench
