@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 4.4)
 project(faro VERSION 0.1.0 DESCRIPTION "A shuffle and block-storage engine" LANGUAGES C)
 
 option(FARO_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(FARO_COMMAND "Build the command and the service" ${PROJECT_IS_TOP_LEVEL})
 option(FARO_SPARK "Build the Spark plugin, which needs a JDK and Maven" OFF)
 option(FARO_WERROR "Treat warnings as errors" $ENV{FARO_WERROR})
 set(FARO_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

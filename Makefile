@@ -15,7 +15,8 @@ demo: command ## Shuffle a small table with the command (needs no JVM and no Pyt
 	@examples/demo.sh
 
 demo-spark: build ## Run a Spark query with and without Faro
-	@examples/demo-spark.sh
+	@$(INSTALL) test
+	@$(PYTHON) -m bench.spark_demo
 
 command: ## Build only build/faro
 	@$(INSTALL) c

@@ -1,5 +1,6 @@
 # Links Debian's libraries into the two products that must stand alone: the command, and the
 # library inside the jar.
+include(${CMAKE_CURRENT_LIST_DIR}/Licenses.cmake)
 
 # faro_link_statically(TARGET NAME...) makes TARGET take lib<NAME>.a wherever it, or anything that
 # it links, asks for the library NAME.
@@ -44,6 +45,7 @@ function(faro_embed target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${target} PRIVATE faro_objects lz4 zstd xxhash deflate m pthread)
   faro_link_statically(${target} lz4 zstd xxhash deflate)
+  faro_collect_licenses(${target} liblz4 libzstd libxxhash libdeflate uthash)
   target_link_options(${target} PRIVATE LINKER:-z,text,-z,defs,--version-script=${exports})
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
 endfunction()

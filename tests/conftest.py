@@ -15,9 +15,9 @@ settings.load_profile("faro")
 def pytest_addoption(parser):
     parser.addoption(
         "--spark",
-        default=locations.NEWEST_SPARK,
+        default=f"{locations.SPARK_VERSIONS[0]},{locations.NEWEST_SPARK}",
         metavar="VERSIONS",
-        help="Spark versions to test on, separated by commas, or 'all' (default: the newest)",
+        help="Spark versions, separated by commas, or 'all' (default: the oldest and the newest)",
     )
 
 

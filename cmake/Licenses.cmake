@@ -1,0 +1,14 @@
+# faro_collect_licenses(TARGET PACKAGE...) gathers Faro's licence, and those of the Debian packages
+# whose code is linked into TARGET, in licenses/TARGET under the build folder.
+function(faro_collect_licenses target)
+  set(folder ${PROJECT_BINARY_DIR}/licenses/${target})
+  configure_file(${PROJECT_SOURCE_DIR}/LICENSE ${folder}/faro.txt COPYONLY)
+  foreach(package IN LISTS ARGN)
+    set(license /usr/share/doc/${package}-dev/copyright)
+    if(EXISTS ${license})
+      configure_file(${license} ${folder}/${package}.txt COPYONLY)
+    else()
+      message(WARNING "${license} is missing, so packages from this build will lack that licence.")
+    endif()
+  endforeach()
+endfunction()
