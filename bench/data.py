@@ -36,15 +36,23 @@ def cached(name: str, generate: Callable[[Path], object]) -> Path:
     return target
 
 
+def _tpc_table(benchmark: str, table: str, scale: float, file_format: Format) -> Path:
+    def generate(path: Path) -> None:
+        tpcgen = Path(sys.executable).with_name("tpcgen-cli")
+        options = [f"--scale-factor={scale:g}", f"--tables={table}", f"--output-dir={path.parent}"]
+        subprocess.run([tpcgen, benchmark, file_format, "--quiet", *options], check=True)
+
+    return cached(f"{benchmark}-{scale:g}/{table}.{file_format}", generate)
+
+
 def tpch_table(table: str, scale: float, file_format: Format = "parquet") -> Path:
     """Return the file of one TPC-H table. CSV files have a header."""
+    return _tpc_table("tpch", table, scale, file_format)
 
-    def generate(path: Path) -> None:
-        tpchgen = Path(sys.executable).with_name("tpchgen-cli")
-        options = [f"--scale-factor={scale:g}", f"--tables={table}", f"--output-dir={path.parent}"]
-        subprocess.run([tpchgen, file_format, "--quiet", *options], check=True)
 
-    return cached(f"tpch-{scale:g}/{table}.{file_format}", generate)
+def tpcds_table(table: str, scale: float, file_format: Format = "parquet") -> Path:
+    """Return the file of one TPC-DS table."""
+    return _tpc_table("tpcds", table, scale, file_format)
 
 
 def tpch(scale: float, file_format: Format = "parquet") -> Path:
