@@ -28,7 +28,7 @@ static faro_status locate(const faro_map_files *m, faro_map_file which, faro_pat
     faro_map_file_name name = faro_map_files_name(m, which);
     if (!m->disk)
         return faro_error_set(err, FARO_ERR_NOT_FOUND, "no path was given for %s", name.text);
-    return faro_disk_path(m->disk, name.text, scratch, err);
+    return faro_disk_find(m->disk, name.text, scratch, err);
 }
 
 const char *faro_map_files_describe(const faro_map_files *m, faro_map_file which,

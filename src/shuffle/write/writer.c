@@ -291,7 +291,7 @@ static faro_status commit(faro_writer *w, faro_error *err)
     FARO_TRY(rc);
     FARO_TRY(faro_attempt_commit(&attempt, &w->status.earlier_attempt_stands, err));
     faro_appender_close(&c->data.out);
-    FARO_TRY(faro_disk_path(c->task.disk, w->data_name.text, &w->location, err));
+    FARO_TRY(faro_disk_find(c->task.disk, w->data_name.text, &w->location, err));
     make_status(w);
     return FARO_OK;
 }
