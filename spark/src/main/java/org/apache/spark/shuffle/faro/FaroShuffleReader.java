@@ -1,0 +1,50 @@
+package org.apache.spark.shuffle.faro;
+
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.BaseShuffleHandle;
+import org.apache.spark.shuffle.BlockStoreShuffleReader;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.ShuffleReader;
+import scala.Product2;
+import scala.collection.Iterator;
+
+/**
+ * One reduce task's input. Spark's own reader fetches, throttles, retries, sorts and combines; Faro
+ * stands in for its decompressor and, for SQL rows, for its deserializer.
+ */
+final class FaroShuffleReader<K, C> implements ShuffleReader<K, C> {
+    private final DecoderPool decoders;
+    private final BaseShuffleHandle<K, ?, C> handle;
+    private final ReadRange range;
+    private final TaskContext task;
+    private final ShuffleReadMetricsReporter reporter;
+
+    FaroShuffleReader(DecoderPool decoders, BaseShuffleHandle<K, ?, C> handle, ReadRange range,
+            TaskContext task, ShuffleReadMetricsReporter reporter) {
+        this.decoders = decoders;
+        this.handle = handle;
+        this.range = range;
+        this.task = task;
+        this.reporter = reporter;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public Iterator<Product2<K, C>> read() {
+        if (!SparkInternals.carriesRows(handle.dependency())) {
+            return readThroughSpark(handle);
+        }
+        Iterator<?> rows = new RowIterator(readThroughSpark(WholeBlocks.handle(handle.shuffleId())),
+                SparkInternals.rowFields(handle.dependency()), decoders, task, reporter);
+        return (Iterator<Product2<K, C>>) rows;
+    }
+
+    private <A, B> Iterator<Product2<A, B>> readThroughSpark(BaseShuffleHandle<A, ?, B> through) {
+        SparkEnv env = SparkEnv.get();
+        return new BlockStoreShuffleReader<>(through, range.blocks(), task, reporter,
+                FrameOpener.create(decoders, task), env.blockManager(), env.mapOutputTracker(),
+                range.fetchesInBatches(task))
+                .read();
+    }
+}
