@@ -61,7 +61,7 @@ install_group() {
         require mvn "Maven 3.10"
         ;;
     test)
-        debian git pkgconf file
+        debian git man-db pkgconf
         python_group test
         ;;
     lint)

@@ -1,0 +1,26 @@
+"""A user's PySpark job. It prints, as JSON, what the tests of the wheel look at."""
+
+import json
+import sys
+from pathlib import Path
+
+import faro_shuffle
+from pyspark.sql import SparkSession
+
+builder = faro_shuffle.configure(SparkSession.builder)
+for setting in sys.argv[1:]:
+    builder.config(*setting.split("=", 1))
+spark = builder.config("spark.ui.enabled", "false").getOrCreate()
+
+groups = spark.range(10_000).selectExpr("id % 3 AS k").repartition(4, "k").groupBy("k").count()
+settings = spark.sparkContext.getConf()
+loader = spark._jvm.java.lang.Thread.currentThread().getContextClassLoader()
+report = {
+    "counts": sorted(map(list, groups.collect())),
+    "manager": spark._jvm.org.apache.spark.SparkEnv.get().shuffleManager().getClass().getName(),
+    "jars": sorted(Path(url).name for url in settings.get("spark.jars").split(",")),
+    "executor_class_path": settings.get("spark.executor.extraClassPath", "").split(":"),
+    "driver_sees": [name for name in ("mine.txt", "on-path.txt") if loader.getResource(name)],
+    "same_session_again": faro_shuffle.configure(SparkSession.builder).getOrCreate() is spark,
+}
+print(json.dumps(report))
