@@ -11,12 +11,12 @@ files() {
 
 check() {
     case $1 in
-    clang-format) files '*.[ch]' '*.cpp' | xargs -0 clang-format-22 --dry-run --Werror ;;
+    clang-format) files '*.[ch]' '*.java' | xargs -0 clang-format-22 --dry-run --Werror ;;
     clang-tidy) files '*.c' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "${FARO_BUILD:-build}" ;;
     ruff) "$FARO_VENV/bin/ruff" check --quiet && "$FARO_VENV/bin/ruff" format --quiet --check ;;
     mypy) "$FARO_VENV/bin/mypy" ;;
     shellcheck) files '*.sh' .ci/run | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR ;;
-    format) files '*.[ch]' '*.cpp' | xargs -0 clang-format-22 -i && "$FARO_VENV/bin/ruff" format ;;
+    format) files '*.[ch]' '*.java' | xargs -0 clang-format-22 -i && "$FARO_VENV/bin/ruff" format ;;
     *) fail "lint.sh: there is no check '$1'." ;;
     esac
 }

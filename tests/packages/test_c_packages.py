@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from package_checks import (
@@ -75,7 +76,7 @@ def test_the_deb_depends_on_what_the_library_needs(dist, tmp_path):
     depends = re.findall(
         r"(?:^|, )([^ ,\n]+)", run("dpkg-deb", "--field", dist("*.deb"), "Depends")
     )
-    provided = {os.path.basename(path) for path in run("dpkg", "--listfiles", *depends).split()}
+    provided = {Path(path).name for path in run("dpkg", "--listfiles", *depends).split()}
     (library,) = tmp_path.rglob("libfaro.so")
     assert set(needed_libraries(library)) <= provided
 
