@@ -86,7 +86,7 @@ typedef struct faro_disk_file {
     const char *name;
     const faro_block_id *block; /* NULL if the name is not a block's, as for `<name>.<UUID>`. */
     uint64_t size_bytes;
-    int64_t modified_s; /* Since 1970. */
+    int64_t modified_ns; /* Since 1970. */
 } faro_disk_file;
 
 /* Any status but FARO_OK ends the listing and is passed on. It may delete the file. */

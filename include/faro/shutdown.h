@@ -1,6 +1,7 @@
 /* Deletes unfinished files when the process ends: at exit, and on SIGINT, SIGTERM, SIGHUP, SIGPIPE
  * and SIGXFSZ, after which the signal ends the process as it would have. A signal that the host
  * ignores or handles itself is left to it. Nothing is installed until the first hook is added.
+ * If a signal finds every descriptor taken, the last four are closed to make room for deleting.
  * All functions are thread-safe. */
 #ifndef FARO_SHUTDOWN_H
 #define FARO_SHUTDOWN_H

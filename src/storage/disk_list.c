@@ -35,7 +35,7 @@ static faro_status visit_entry(const listing *l, int fd, const char *subdirector
         .name = name,
         .block = faro_block_id_parse(&id, name, nullptr) == FARO_OK ? &id : nullptr,
         .size_bytes = (uint64_t)status.st_size,
-        .modified_s = status.st_mtim.tv_sec,
+        .modified_ns = faro_modified_ns(&status),
     };
     return l->visit(l->context, &file, err);
 }

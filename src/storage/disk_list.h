@@ -2,6 +2,15 @@
 
 #include <faro/block.h>
 
+#include <sys/stat.h>
+
+/* Since 1970. A time too far off to fit wraps. */
+static inline int64_t faro_modified_ns(const struct stat *status)
+{
+    return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1'000'000'000 +
+                     (uint64_t)status->st_mtim.tv_nsec);
+}
+
 /* As faro_disk_list_files, for one `blockmgr-*` directory. It follows no symbolic link below it. */
 [[nodiscard]] faro_status faro_directory_list_files(const char *directory, faro_disk_visitor *visit,
                                                     void *context, faro_error *err);

@@ -15,11 +15,13 @@
 
 #include <faro/log.h>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 constexpr int FATAL_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
@@ -92,10 +94,31 @@ bool faro_shutdown_has_run(void)
     return phase == EXITING;
 }
 
-static void run_hooks(void)
+static void wait_for_gate(void)
 {
     for (int waited_ms = 0; threads_in_gate > gate_counted && waited_ms < GATE_WAIT_MS; waited_ms++)
         poll(nullptr, 0, 1);
+}
+
+/* Listing a tree takes a descriptor for each level. A process that has used them all, and is about
+ * to die, can do without its last few. */
+static void make_room_for_descriptors(void)
+{
+    constexpr int needed = 4;
+    int probes[needed];
+    int spare = 0;
+    while (spare < needed && (probes[spare] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        spare++;
+    for (int i = 0; i < spare; i++)
+        close(probes[i]);
+    struct rlimit limit;
+    if (spare < needed && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        for (int i = 1; i <= needed; i++)
+            close((int)limit.rlim_cur - i);
+}
+
+static void run_hooks(void)
+{
     pid_t self = getpid();
     for (faro_shutdown_hook *hook = hooks; hook; hook = hook->next)
         if (hook->owner == self)
@@ -106,6 +129,8 @@ static void on_signal(int number)
 {
     if (atomic_exchange(&phase, SIGNALLED) == SIGNALLED)
         wait_for_death();
+    wait_for_gate();
+    make_room_for_descriptors();
     run_hooks();
 
     sigset_t only;
@@ -125,6 +150,7 @@ static void on_exit_called(void)
     if (!hooks)
         return;
     faro_log(FARO_LOG_DISK, FARO_LOG_INFO, "Shutdown hook called");
+    wait_for_gate();
     pthread_mutex_lock(&hooks_mutex);
     run_hooks();
     pthread_mutex_unlock(&hooks_mutex);

@@ -72,7 +72,6 @@ int faro_tree_make(const char *path)
 
 static int remove_entry(int parent_fd, const char *name, unsigned depth);
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH.
 static int remove_children(int parent_fd, const char *name, unsigned depth)
 {
     faro_directory_reader reader = {.fd = faro_directory_open(parent_fd, name)};
@@ -89,7 +88,6 @@ static int remove_children(int parent_fd, const char *name, unsigned depth)
 
 /* rmdir comes before each pass: it settles an empty directory without a descriptor, and refuses a
  * mount point with EBUSY before anything inside is touched. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH.
 static int remove_entry(int parent_fd, const char *name, unsigned depth)
 {
     if (unlinkat(parent_fd, name, 0) == 0 || errno == ENOENT)
