@@ -1,0 +1,6 @@
+#include "frame/command.h"
+
+int main(int argc, char **argv)
+{
+    return (int)cli_run(argc, argv);
+}
