@@ -37,6 +37,7 @@ typedef struct faro_reader_options {
     size_t memory_bytes;         /* 0 means 64 MiB. Without an ordering, little of it is used. */
     uint64_t spill_records;      /* As in faro_sorter_options. */
     faro_record_kind spill_kind; /* As in faro_sorter_options. */
+    faro_workspace *workspace;   /* Optional. Borrowed until close. */
 } faro_reader_options;
 
 typedef struct faro_reader_metrics {

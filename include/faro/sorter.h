@@ -5,6 +5,7 @@
 
 #include <faro/disk.h>
 #include <faro/format.h>
+#include <faro/workspace.h>
 
 /* The running result for one key. Read and write `state`; change its size only by resize. */
 typedef struct faro_combiner {
@@ -60,6 +61,7 @@ typedef struct faro_sorter_options {
     size_t memory_bytes;         /* 0 means 64 MiB. A larger record passes, at its own cost. */
     uint64_t spill_records;      /* Also spill after this many records. 0 means never. */
     faro_record_kind spill_kind; /* Opaque compresses spills; stored does not. */
+    faro_workspace *workspace;   /* Optional. Borrowed until close. */
 } faro_sorter_options;
 
 typedef struct faro_spill_metrics {

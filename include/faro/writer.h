@@ -20,6 +20,7 @@ typedef struct faro_writer_options {
     faro_ordering ordering;
 
     size_t memory_bytes;       /* 64 MiB. A larger record passes, at its own cost. */
+    faro_workspace *workspace; /* Optional. Borrowed until stop or close. */
     bool host_grants_memory;   /* Ask before using more than FARO_MIN_MEMORY_BYTES of it. */
     uint64_t spill_records;    /* Also spill after this many records. 0 means never. */
     uint32_t bypass_threshold; /* 200, as spark.shuffle.sort.bypassMergeThreshold. */
@@ -75,7 +76,8 @@ FARO_API FARO_NODISCARD faro_status faro_writer_add(faro_writer *w, faro_batch *
 /* The writer may use `bytes` more than it had. With 0, it makes do until its next spill. */
 FARO_API void faro_writer_grant(faro_writer *w, size_t bytes);
 
-/* Moves all that the writer holds to disk, frees the memory and gives up every grant. */
+/* Moves all that the writer holds to disk, frees its memory and its workspace's, and gives up every
+ * grant. */
 FARO_API FARO_NODISCARD faro_status faro_writer_spill(faro_writer *w, faro_error *err);
 
 /* Publishes the output through the disk block manager. Readers see all of it or none of it. If

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/workspace.h"
 
 typedef struct faro_budget {
     size_t cap_bytes;   /* The most that the limit can become. */
@@ -14,11 +15,13 @@ typedef struct faro_budget {
     size_t overhead_bytes;
     size_t record_bytes;
     size_t peak_bytes;
+    faro_workspace *workspace; /* Keeps no more than the cap leaves. */
 } faro_budget;
 
-static inline faro_budget faro_budget_of(size_t bytes)
+static inline faro_budget faro_budget_of(size_t bytes, faro_workspace *workspace)
 {
-    return (faro_budget){.cap_bytes = bytes, .limit_bytes = bytes, .floor_bytes = 384 << 10};
+    return (faro_budget){
+        .cap_bytes = bytes, .limit_bytes = bytes, .floor_bytes = 384 << 10, .workspace = workspace};
 }
 
 static inline size_t faro_budget_used(const faro_budget *b)
@@ -39,15 +42,24 @@ static inline size_t faro_budget_room(const faro_budget *b)
     return allowance - faro_min(allowance, b->record_bytes);
 }
 
+static inline void faro_budget_settle(faro_budget *b)
+{
+    size_t used = faro_budget_used(b);
+    b->peak_bytes = faro_max(b->peak_bytes, used);
+    if (used + b->workspace->kept_bytes > b->cap_bytes)
+        faro_workspace_trim(b->workspace, b->cap_bytes - faro_min(b->cap_bytes, used));
+}
+
 static inline void faro_budget_take(faro_budget *b, size_t bytes)
 {
     b->record_bytes += bytes;
-    b->peak_bytes = faro_max(b->peak_bytes, faro_budget_used(b));
+    faro_budget_settle(b);
 }
 
 static inline void faro_budget_give_back(faro_budget *b, size_t bytes)
 {
     b->record_bytes -= bytes;
+    faro_budget_settle(b);
 }
 
 /* Brings one part's overhead up to date. `*counted` is that part's own note of its last figure. */
@@ -55,5 +67,5 @@ static inline void faro_budget_set_overhead(faro_budget *b, size_t *counted, siz
 {
     b->overhead_bytes += bytes - *counted;
     *counted = bytes;
-    b->peak_bytes = faro_max(b->peak_bytes, faro_budget_used(b));
+    faro_budget_settle(b);
 }

@@ -2,56 +2,80 @@
 
 #include <sys/mman.h>
 
-constexpr size_t SMALL_STEP_BYTES = 64 << 10;
-constexpr size_t HUGE_PAGE_BYTES = 2 << 20;
+constexpr size_t STEP_BYTES = 64 << 10;
 
 /* Linux 5.14's MADV_POPULATE_WRITE, which the headers of glibc 2.28 lack. */
 constexpr int ADVISE_POPULATE = 23;
 
 static faro_status reserve(faro_region *r, faro_error *err)
 {
-    size_t most = faro_max(r->budget->cap_bytes, r->budget->floor_bytes);
-    size_t bytes = faro_round_up(most, HUGE_PAGE_BYTES);
-    void *mapping = mmap(nullptr, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    size_t bytes =
+        faro_round_up(faro_max(r->budget->cap_bytes, r->budget->floor_bytes), FARO_PAGE_BYTES);
+    uint8_t *mapping = mmap(nullptr, bytes + FARO_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return faro_error_no_memory(err, bytes);
-    (void)madvise(mapping, bytes + HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
-    r->mapping = mapping;
-    r->base = (uint8_t *)mapping + (-(uintptr_t)mapping & (HUGE_PAGE_BYTES - 1));
-    r->reserved_bytes = bytes;
+    size_t misaligned = -(uintptr_t)mapping & (FARO_PAGE_BYTES - 1);
+    if (misaligned)
+        munmap(mapping, misaligned);
+    r->base = mapping + misaligned;
+    r->reserved_bytes = bytes + FARO_PAGE_BYTES - misaligned;
+    (void)madvise(r->base, r->reserved_bytes, MADV_NOHUGEPAGE);
+    return FARO_OK;
+}
+
+/* A whole page must leave room for the owner's other regions. A small region takes one only if it
+ * costs nothing, being resident already. */
+static bool wants_whole_page(const faro_region *r, size_t size_bytes)
+{
+    bool is_at_page = r->size_bytes % FARO_PAGE_BYTES == 0;
+    bool needs_it_all = size_bytes - r->size_bytes >= FARO_PAGE_BYTES;
+    bool can_afford = faro_budget_room(r->budget) >= 2 * FARO_PAGE_BYTES;
+    return is_at_page && (needs_it_all || (can_afford && (r->size_bytes > 0 ||
+                                                          r->budget->workspace->kept_bytes > 0)));
+}
+
+/* The advice is only hints. One call that maps many pages is far cheaper than a fault on each. */
+static faro_status step(faro_region *r, size_t size_bytes, faro_error *err)
+{
+    uint8_t *end = r->base + r->size_bytes;
+    bool whole = wants_whole_page(r, size_bytes);
+    size_t added = whole ? FARO_PAGE_BYTES : STEP_BYTES;
+    if (whole && r->budget->workspace->kept_bytes > 0) {
+        if (!faro_workspace_move_page(r->budget->workspace, end))
+            return faro_error_no_memory(err, added);
+        faro_budget_take(r->budget, added);
+    } else {
+        faro_budget_take(r->budget, added);
+        if (whole)
+            (void)madvise(end, added, MADV_HUGEPAGE);
+        (void)madvise(end, added, ADVISE_POPULATE);
+    }
+    r->size_bytes += added;
     return FARO_OK;
 }
 
 faro_status faro_region_grow(faro_region *r, size_t size_bytes, faro_error *err)
 {
-    size_t room = faro_budget_room(r->budget);
-    size_t end = faro_round_up(size_bytes, SMALL_STEP_BYTES);
-    if (end - r->size_bytes > room)
+    size_bytes = faro_round_up(size_bytes, STEP_BYTES);
+    if (size_bytes - r->size_bytes > faro_budget_room(r->budget))
         return FARO_NEED_MEMORY;
-    if (!r->mapping)
+    if (!r->base)
         FARO_TRY(reserve(r, err));
-    if (end > r->reserved_bytes)
+    if (faro_round_up(size_bytes, FARO_PAGE_BYTES) > r->reserved_bytes)
         return FARO_NEED_MEMORY;
-
-    /* A huge page is taken whole, so only where that leaves room for the owner's other regions. */
-    size_t huge_end = faro_round_up(end, HUGE_PAGE_BYTES);
-    bool huge = end > HUGE_PAGE_BYTES / 2 && huge_end - r->size_bytes + HUGE_PAGE_BYTES <= room;
-    size_t added = (huge ? huge_end : end) - r->size_bytes;
-
-    /* Both are hints. One call that maps many pages is far cheaper than a fault on each. */
-    if (huge)
-        (void)madvise(r->base + r->size_bytes, added, MADV_HUGEPAGE);
-    (void)madvise(r->base + r->size_bytes, added, ADVISE_POPULATE);
-    r->size_bytes += added;
-    faro_budget_take(r->budget, added);
+    while (r->size_bytes < size_bytes)
+        FARO_TRY(step(r, size_bytes, err));
     return FARO_OK;
 }
 
 void faro_region_free(faro_region *r)
 {
-    if (r->mapping) {
-        munmap(r->mapping, r->reserved_bytes + HUGE_PAGE_BYTES);
+    if (r->base) {
+        size_t whole_bytes = r->size_bytes / FARO_PAGE_BYTES * FARO_PAGE_BYTES;
+        munmap(r->base + whole_bytes, r->reserved_bytes - whole_bytes);
+        for (size_t at = 0; at < whole_bytes; at += FARO_PAGE_BYTES)
+            faro_workspace_keep(r->budget->workspace, r->base + at);
         faro_budget_give_back(r->budget, r->size_bytes);
     }
     *r = (faro_region){.budget = r->budget};

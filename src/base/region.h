@@ -1,9 +1,9 @@
 /* Memory that grows in place, under a budget.
  *
  * A region reserves addresses for the budget's whole cap and makes them resident as it grows. So
- * nothing in it ever moves, the budget counts what is really resident, and freeing gives it back to
- * the system at once, none of which malloc promises. Past its first megabytes it asks for huge
- * pages, since scattering and sorting would otherwise miss the TLB on most records. */
+ * nothing in it ever moves, and the budget counts what is really resident, neither of which malloc
+ * promises. It grows by huge pages where the budget can afford them, since scattering and sorting
+ * would otherwise miss the TLB on most records. Whole pages come from and go to the workspace. */
 #pragma once
 
 #include "base/budget.h"
@@ -13,8 +13,7 @@
 typedef struct faro_region {
     faro_budget *budget;
     uint8_t *base;
-    size_t size_bytes; /* Usable from `base`. New bytes are zero. */
-    void *mapping;
+    size_t size_bytes; /* Usable from `base`. New bytes hold anything. */
     size_t reserved_bytes;
 } faro_region;
 

@@ -9,31 +9,54 @@ constexpr size_t SLICE_BYTES = 256 << 10;
 
 static const faro_batch_arrays absent;
 
-faro_status faro_slice_of(faro_slice *out, const faro_batch *batch, uint64_t max_records,
-                          uint32_t partitions, faro_error *err)
+/* The usual case, in a loop without branches. */
+static bool is_small_and_valid(const faro_batch *records, uint32_t partitions, size_t *bytes)
 {
-    faro_batch records = {
-        .partitions = batch->partitions ? batch->partitions : absent.partitions,
-        .keys = batch->keys ? batch->keys : absent.keys,
-        .values = batch->values,
-    };
-    size_t most = faro_min(faro_min(batch->count, max_records), FARO_SLICE_RECORDS);
-    size_t bytes = 0;
-    for (; records.count < most && bytes < SLICE_BYTES; records.count++) {
-        size_t key_bytes = records.keys[records.count].size;
-        size_t size = key_bytes + records.values[records.count].size;
-        uint32_t partition = records.partitions[records.count];
+    size_t total = 0;
+    size_t any_size = 0;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        total += records->keys[i].size + records->values[i].size;
+        any_size |= records->keys[i].size | records->values[i].size;
+        highest = records->partitions[i] > highest ? records->partitions[i] : highest;
+    }
+    *bytes = total;
+    return (total | any_size) < SLICE_BYTES && highest < partitions;
+}
+
+/* Ends the slice with the record that fills it. */
+static faro_status shorten(faro_slice *slice, uint32_t partitions, faro_error *err)
+{
+    const faro_batch *records = &slice->records;
+    size_t count = 0;
+    for (slice->bytes = 0; count < records->count && slice->bytes < SLICE_BYTES; count++) {
+        size_t key_bytes = records->keys[count].size;
+        size_t size = key_bytes + records->values[count].size;
         if (size > FARO_MAX_RECORD_BYTES || size < key_bytes)
             return faro_error_set(err, FARO_ERR_LIMIT,
                                   "a record of %zu bytes is over the limit of %zu",
                                   faro_max(size, key_bytes), FARO_MAX_RECORD_BYTES);
-        if (partition >= partitions)
+        if (records->partitions[count] >= partitions)
             return faro_error_set(err, FARO_ERR_INVALID,
                                   "a record is for partition %" PRIu32
                                   ", but there are only %" PRIu32,
-                                  partition, partitions);
-        bytes += size;
+                                  records->partitions[count], partitions);
+        slice->bytes += size;
     }
-    *out = (faro_slice){records, bytes};
+    slice->records.count = count;
     return FARO_OK;
+}
+
+faro_status faro_slice_of(faro_slice *out, const faro_batch *batch, uint64_t max_records,
+                          uint32_t partitions, faro_error *err)
+{
+    out->records = (faro_batch){
+        .count = faro_min(faro_min(batch->count, max_records), FARO_SLICE_RECORDS),
+        .partitions = batch->partitions ? batch->partitions : absent.partitions,
+        .keys = batch->keys ? batch->keys : absent.keys,
+        .values = batch->values,
+    };
+    return is_small_and_valid(&out->records, partitions, &out->bytes)
+               ? FARO_OK
+               : shorten(out, partitions, err);
 }

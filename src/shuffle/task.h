@@ -16,6 +16,7 @@ constexpr size_t FARO_MAX_MEMORY_BYTES = (size_t)16 << 30;
 typedef struct faro_task {
     faro_disk *disk;
     faro_budget budget;
+    faro_workspace own_workspace; /* Used if the host lends none. */
     faro_spill_metrics metrics;
     size_t file_buffer_bytes;
     size_t piece_bytes;    /* How much of a block's stream is encoded at a time. */
@@ -23,14 +24,21 @@ typedef struct faro_task {
 } faro_task;
 
 /* Buffers are sized to stay in the L2 cache, and smaller where the budget is. */
-static inline void faro_task_init(faro_task *t, faro_disk *disk, size_t memory_bytes)
+static inline void faro_task_init(faro_task *t, faro_disk *disk, size_t memory_bytes,
+                                  faro_workspace *workspace)
 {
     size_t bytes = faro_clamp(memory_bytes ? memory_bytes : FARO_DEFAULT_MEMORY_BYTES,
                               FARO_MIN_MEMORY_BYTES, FARO_MAX_MEMORY_BYTES);
     t->disk = disk;
-    t->budget = faro_budget_of(bytes);
+    t->budget = faro_budget_of(bytes, workspace ? workspace : &t->own_workspace);
     t->file_buffer_bytes = faro_min(bytes / 16, 256 << 10);
     t->piece_bytes = faro_min(bytes / 32, 128 << 10);
+}
+
+/* Call last, when the task's regions have been freed. */
+static inline void faro_task_free(faro_task *t)
+{
+    faro_workspace_free(&t->own_workspace);
 }
 
 [[nodiscard]] static inline faro_status faro_task_check(const faro_task *t, faro_error *err)

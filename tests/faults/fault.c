@@ -15,7 +15,7 @@
 static fault armed; /* Changed only while no other thread runs. */
 static atomic_uint calls;
 static atomic_bool hit_a_delete;
-static atomic_long live_mappings;
+static atomic_long mapped_bytes;
 static atomic_long live_allocations;
 
 void fault_arm(fault f)
@@ -37,9 +37,9 @@ bool fault_hit_a_delete(void)
     return hit_a_delete;
 }
 
-long fault_live_mappings(void)
+long fault_mapped_bytes(void)
 {
-    return live_mappings;
+    return mapped_bytes;
 }
 
 long fault_live_allocations(void)
@@ -152,13 +152,21 @@ WRAP(void *, mmap, void *at, size_t size, int protection, int flags, int fd, off
 {
     void *mapping =
         memory_fails() ? MAP_FAILED : __real_mmap(at, size, protection, flags, fd, offset);
-    live_mappings += mapping != MAP_FAILED;
+    mapped_bytes += mapping == MAP_FAILED ? 0 : (long)size;
+    return mapping;
+}
+
+/* The library only ever moves a mapping over another of the same size. */
+WRAP(void *, mremap, void *from, size_t size, size_t new_size, int flags, void *to)
+{
+    void *mapping = memory_fails() ? MAP_FAILED : __real_mremap(from, size, new_size, flags, to);
+    mapped_bytes -= mapping == MAP_FAILED ? 0 : (long)size;
     return mapping;
 }
 
 WRAP(int, munmap, void *at, size_t size)
 {
-    live_mappings--;
+    mapped_bytes -= (long)size;
     return __real_munmap(at, size);
 }
 

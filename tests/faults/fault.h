@@ -25,8 +25,8 @@ bool fault_disarm(void);
 /* Whether a call that deletes has been failed since the fault was armed. */
 bool fault_hit_a_delete(void);
 
-/* Mappings made and not yet unmapped. The leak sanitizer does not see them. */
-long fault_live_mappings(void);
+/* Bytes mapped and not yet unmapped. The leak sanitizer does not see them. */
+long fault_mapped_bytes(void);
 
 /* Allocations made and not yet freed. */
 long fault_live_allocations(void);

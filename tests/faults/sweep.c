@@ -30,7 +30,7 @@ static bool attempt_with(const sweep *s, fault f)
 {
     const int descriptors = count_descriptors();
     const long allocations = fault_live_allocations();
-    const long mappings = fault_live_mappings();
+    const long mappings = fault_mapped_bytes();
     if (s->prepare)
         s->prepare(s->context);
 
@@ -43,7 +43,7 @@ static bool attempt_with(const sweep *s, fault f)
 
     s->inspect(s->context, rc);
     if (count_descriptors() != descriptors || fault_live_allocations() != allocations ||
-        fault_live_mappings() != mappings)
+        fault_mapped_bytes() != mappings)
         fail_msg("fault %d at step %u leaked, after: %s", f.kind, f.step, err.message);
     return fired;
 }

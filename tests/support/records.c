@@ -128,8 +128,8 @@ record_set records_expected(const record_set *set, const faro_ordering *ordering
     record_set out = records_allocate(set->count, set->keyed);
     out.count = 0;
     for (size_t first = 0, end = 0; first < set->count; first = end, out.count++) {
-        for (end++; ordering->aggregator && end < set->count &&
-                    compare_places(&m, places[first], places[end]) == 0;)
+        for (end = first + 1; ordering->aggregator && end < set->count &&
+                              compare_places(&m, places[first], places[end]) == 0;)
             end++;
         out.partitions[out.count] = set->partitions[places[first]];
         out.keys[out.count] = join(set->keys, places + first, 1);

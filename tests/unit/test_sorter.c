@@ -90,7 +90,8 @@ static void keeps_to_its_budget(void **state)
         records_generate((record_shape){150000, 1, .distinct_keys = 3000, 30, 150}, 3);
     for (size_t i = 0; i < FARO_COUNT_OF(orderings); i++) {
         faro_spill_metrics metrics = check_sort(
-            *state, &input, (faro_sorter_options){orderings[i], budget, 0, FARO_RECORDS_STORED});
+            *state, &input,
+            (faro_sorter_options){orderings[i], budget, .spill_kind = FARO_RECORDS_STORED});
         assert_in_range(metrics.spills, 2, 10);
         assert_in_range(metrics.peak_memory_bytes, budget / 2, budget + budget / 16);
     }

@@ -315,6 +315,28 @@ static void estimates_sparks_sizes_and_sums_rows_as_it_does(void **state)
     records_free(&input);
 }
 
+static void a_workspace_keeps_memory_within_the_budget(void **state)
+{
+    record_set input = records_generate((record_shape){100000, 50, .value_bytes = 200}, 6);
+    faro_disk *disk = open_test_disk(*state);
+    faro_workspace workspace = {};
+    static const size_t budgets[] = {64 << 20, 64 << 20, 9 << 20, 9 << 20};
+    for (size_t round = 0; round < FARO_COUNT_OF(budgets); round++) {
+        faro_writer_options options = options_for(50, round % 2);
+        options.map_id = (int64_t)round;
+        options.memory_bytes = budgets[round];
+        options.workspace = &workspace;
+        assert_ok(
+            write_map_output(disk, &options, records_batch(&input, 0, input.count), nullptr, &err));
+        assert_in_range(workspace.kept_bytes, 2 << 20, faro_min(budgets[round], 16 << 20));
+        assert_reads_back(disk, &options, &input);
+    }
+    faro_workspace_free(&workspace);
+    assert_int_equal(workspace.kept_bytes, 0);
+    faro_disk_close(disk);
+    records_free(&input);
+}
+
 static void refuses_what_makes_no_sense(void **state)
 {
     faro_disk *disk = open_test_disk(*state);
@@ -351,6 +373,7 @@ int main(void)
         temp_dir_test(keeps_to_what_the_host_grants),
         temp_dir_test(exports_in_turns_to_the_hosts_path),
         temp_dir_test(estimates_sparks_sizes_and_sums_rows_as_it_does),
+        temp_dir_test(a_workspace_keeps_memory_within_the_budget),
         temp_dir_test(refuses_what_makes_no_sense),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

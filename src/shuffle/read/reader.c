@@ -36,7 +36,7 @@ static faro_status set_up(faro_reader *r, faro_disk *disk, faro_error *err)
         return faro_error_set(err, FARO_ERR_INVALID, "bare records cannot be ordered");
     if (o->checksum > FARO_CHECKSUM_NONE)
         return faro_error_set(err, FARO_ERR_INVALID, "checksum is not one of its enum's values");
-    faro_task_init(&r->task, disk, o->memory_bytes);
+    faro_task_init(&r->task, disk, o->memory_bytes, o->workspace);
     r->scan = (faro_scan){.task = &r->task, .options = o};
     faro_scan_seek(&r->scan, o->first_partition, o->end_partition);
     r->source.layout = (faro_record_layout){.bare = o->bare_records, .keyed = o->keyed || sorts};
@@ -201,5 +201,6 @@ void faro_reader_close(faro_reader *r)
     faro_external_sort_reset(&r->sort);
     faro_source_close(&r->source);
     faro_scan_close(&r->scan);
+    faro_task_free(&r->task);
     free(r);
 }

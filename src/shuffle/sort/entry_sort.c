@@ -99,6 +99,32 @@ static unsigned bit_width(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
+typedef struct prefix_range {
+    uint64_t least;
+    uint64_t greatest;
+    bool all_cut;
+} prefix_range;
+
+static prefix_range range_of(const faro_entry *entries, size_t count)
+{
+    uint64_t least = UINT64_MAX, greatest = 0, common_bits = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        least = faro_min(least, entries[i].prefix);
+        greatest = faro_max(greatest, entries[i].prefix);
+        common_bits &= entries[i].prefix;
+    }
+    return (prefix_range){least, greatest, faro_prefix_is_cut(common_bits)};
+}
+
+/* How far to move the prefixes along their keys. It is a must when they are all equal. At the top
+ * it also pays when they are mostly equal, as small integers' are: the records are still in the
+ * order of their addresses, which makes this the cheapest time to touch them. */
+static size_t bytes_to_skip(prefix_range range, unsigned level)
+{
+    size_t shared = (64 - bit_width((range.least ^ range.greatest) | 0xff)) / 8;
+    return range.all_cut && shared >= (level == 0 ? 3 : PREFIX_BYTES) ? shared : 0;
+}
+
 static void radix_sort(const key_sort *s, faro_entry *entries, faro_entry *scratch, size_t count,
                        size_t depth, unsigned level)
 {
@@ -106,22 +132,16 @@ static void radix_sort(const key_sort *s, faro_entry *entries, faro_entry *scrat
         merge_sort(s, entries, scratch, count);
         return;
     }
-    uint64_t least, greatest;
-    for (;;) {
-        least = greatest = entries[0].prefix;
-        for (size_t i = 1; i < count; i++) {
-            least = faro_min(least, entries[i].prefix);
-            greatest = faro_max(greatest, entries[i].prefix);
-        }
-        if (least != greatest)
-            break;
-        if (!faro_prefix_is_cut(least))
-            return;
-        depth += PREFIX_BYTES;
+    prefix_range range = range_of(entries, count);
+    for (size_t skip; (skip = bytes_to_skip(range, level)) > 0; range = range_of(entries, count)) {
+        depth += skip;
         load_prefixes(s, entries, count, depth);
     }
+    const uint64_t least = range.least;
+    if (least == range.greatest)
+        return;
 
-    unsigned width = bit_width(greatest - least);
+    unsigned width = bit_width(range.greatest - least);
     unsigned bits = (unsigned)faro_min(faro_min(bit_width(count), DIGIT_BITS), width);
     size_t buckets = (size_t)1 << bits;
     uint32_t ends[1 << DIGIT_BITS];

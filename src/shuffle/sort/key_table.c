@@ -12,6 +12,7 @@ faro_status faro_key_table_ensure(faro_key_table *t, size_t count, faro_error *e
 
     const faro_key_slot *from = faro_key_table_slots(t);
     faro_key_slot *to = faro_key_table_slots(&grown);
+    memset(to, 0, grown.capacity * sizeof *to);
     size_t mask = grown.capacity - 1;
     for (size_t i = 0; i < t->capacity; i++) {
         if (!from[i].hash)

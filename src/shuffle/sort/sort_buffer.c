@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "shuffle/record.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
+constexpr uint64_t MIXER = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio. */
 constexpr size_t WORD_BYTES = 8;
 constexpr size_t PREFETCH_DISTANCE = 12;
 
@@ -19,7 +19,7 @@ void faro_sort_buffer_init(faro_sort_buffer *b, const faro_ordering *ordering, f
     b->records.budget = b->entries.budget = b->table.region.budget = b->heap.budget = budget;
     /* Output is in key order, so the seed never shows; it keeps keys from being chosen to collide.
      */
-    b->hash_seed = faro_now_ns() * 0x9e3779b97f4a7c15;
+    b->hash_seed = faro_now_ns() * MIXER;
 }
 
 static faro_entry *entries_of(const faro_sort_buffer *b)
@@ -66,8 +66,8 @@ static faro_status add_plain(faro_sort_buffer *b, const faro_batch *slice, size_
 }
 
 /* A combiner has its own size, so its record's `value_size` holds the partition instead. */
-static faro_status add_key(faro_sort_buffer *b, uint32_t partition, faro_bytes key,
-                           faro_bytes value, faro_error *err)
+[[gnu::noinline]] static faro_status add_key(faro_sort_buffer *b, uint32_t partition,
+                                             faro_bytes key, faro_bytes value, faro_error *err)
 {
     bool is_combiner = b->ordering->values_are_combiners;
     size_t state_bytes = is_combiner ? value.size : b->ordering->aggregator->initial_bytes;
@@ -89,19 +89,45 @@ static faro_status add_key(faro_sort_buffer *b, uint32_t partition, faro_bytes k
     return FARO_OK;
 }
 
+/* A key of up to 16 bytes as two words, which with its size tell it from any other. */
+typedef struct short_key {
+    uint64_t front;
+    uint64_t back;
+} short_key;
+
+[[gnu::always_inline]] static inline short_key short_key_of(faro_bytes key)
+{
+    if (key.size < 8)
+        return (short_key){faro_key_prefix(key), 0};
+    return (short_key){faro_load_le64(key.data), faro_load_le64(key.data + key.size - 8)};
+}
+
 [[gnu::always_inline]] static inline bool has_key(const faro_record_head *record,
                                                   uint32_t partition, faro_bytes key)
 {
     if (record->key_size != key.size || record->value_size != partition)
         return false;
-    faro_bytes own = {(const uint8_t *)(record + 1), key.size};
-    if (key.size < 8)
-        return faro_key_prefix(own) == faro_key_prefix(key);
-    if (key.size > 16)
-        return memcmp(own.data, key.data, key.size) == 0;
-    size_t last = key.size - 8;
-    return faro_load_le64(own.data) == faro_load_le64(key.data) &&
-           faro_load_le64(own.data + last) == faro_load_le64(key.data + last);
+    if (key.size > sizeof(short_key))
+        return memcmp(record + 1, key.data, key.size) == 0;
+    short_key own = short_key_of((faro_bytes){(const uint8_t *)(record + 1), key.size});
+    short_key other = short_key_of(key);
+    return ((own.front ^ other.front) | (own.back ^ other.back)) == 0;
+}
+
+static inline uint64_t fold_product(uint64_t a, uint64_t b)
+{
+    unsigned __int128 product = (unsigned __int128)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Most keys are short, and two multiplications mix those well enough for a table. */
+[[gnu::always_inline]] static inline uint64_t hash_key(faro_bytes key, uint64_t seed)
+{
+    if (key.size > sizeof(short_key))
+        return XXH3_64bits_withSeed(key.data, key.size, seed);
+    short_key words = short_key_of(key);
+    return fold_product(fold_product(words.front ^ seed, words.back ^ (seed * MIXER)) + key.size,
+                        MIXER);
 }
 
 /* Hashes the whole slice first, so that its cache misses overlap instead of queueing. */
@@ -109,17 +135,19 @@ static void hash_and_prefetch(const faro_sort_buffer *b, const faro_batch *slice
 {
     const faro_key_slot *slots = faro_key_table_slots(&b->table);
     const size_t mask = b->table.capacity - 1;
-    for (size_t i = 0; i < slice->count; i++) {
-        uint64_t seed = b->hash_seed + slice->partitions[i];
-        uint64_t hash = XXH3_64bits_withSeed(slice->keys[i].data, slice->keys[i].size, seed);
-        hashes[i] = (uint32_t)hash | 1u << 31;
+    const faro_batch in = *slice;
+    const uint64_t seed = b->hash_seed;
+    for (size_t i = 0; i < in.count; i++) {
+        hashes[i] = (uint32_t)hash_key(in.keys[i], seed + in.partitions[i]) | 1u << 31;
         __builtin_prefetch(&slots[hashes[i] & mask]);
     }
-    for (size_t i = 0; b->count > CACHED_KEYS && i < slice->count; i++) {
-        uint8_t *record =
-            (uint8_t *)faro_entry_record(b->records.base, slots[hashes[i] & mask].reference);
+    for (size_t i = 0; b->count > CACHED_KEYS && i < in.count; i++) {
+        size_t at = hashes[i] & mask;
+        while (slots[at].hash != hashes[i] && slots[at].hash != 0)
+            at = (at + 1) & mask;
+        uint8_t *record = (uint8_t *)faro_entry_record(b->records.base, slots[at].reference);
         __builtin_prefetch(record);
-        __builtin_prefetch(record + 63);
+        __builtin_prefetch(record + 48);
     }
 }
 
@@ -132,24 +160,34 @@ static faro_status find_or_add_keys(faro_sort_buffer *b, const faro_batch *slice
     uint32_t hashes[FARO_SLICE_RECORDS];
     hash_and_prefetch(b, slice, hashes);
 
-    faro_key_slot *slots = faro_key_table_slots(&b->table);
+    faro_key_slot *const slots = faro_key_table_slots(&b->table);
     const size_t mask = b->table.capacity - 1;
-    for (size_t i = 0; i < slice->count; *added = ++i) {
-        for (size_t at = hashes[i] & mask;; at = (at + 1) & mask) {
-            if (slots[at].hash == hashes[i]) {
-                faro_record_head *record = faro_entry_record(b->records.base, slots[at].reference);
-                if (has_key(record, slice->partitions[i], slice->keys[i])) {
-                    faro_fold_queue_push(&b->later_values, combiner_of(record), slice->values[i]);
-                    break;
-                }
-            } else if (slots[at].hash == 0) {
-                FARO_TRY(add_key(b, slice->partitions[i], slice->keys[i], slice->values[i], err));
-                slots[at] = (faro_key_slot){hashes[i], entries_of(b)[b->count - 1].reference};
+    const faro_batch in = *slice;
+    faro_fold_queue *later = &b->later_values;
+    size_t found = 0;
+    faro_status rc = FARO_OK;
+    size_t i = 0;
+    for (; i < in.count; i++) {
+        size_t at = hashes[i] & mask;
+        faro_record_head *record = nullptr;
+        for (; slots[at].hash != 0; at = (at + 1) & mask) {
+            record = faro_entry_record(b->records.base, slots[at].reference);
+            if (slots[at].hash == hashes[i] && has_key(record, in.partitions[i], in.keys[i]))
                 break;
-            }
         }
+        if (slots[at].hash != 0) {
+            later->combiners[found] = combiner_of(record);
+            later->inputs[found++] = in.values[i];
+            continue;
+        }
+        rc = add_key(b, in.partitions[i], in.keys[i], in.values[i], err);
+        if (rc != FARO_OK)
+            break;
+        slots[at] = (faro_key_slot){hashes[i], entries_of(b)[b->count - 1].reference};
     }
-    return FARO_OK;
+    later->count = found;
+    *added = i;
+    return rc;
 }
 
 /* A key's first value is folded before its later ones, so each key sees its values in order. */

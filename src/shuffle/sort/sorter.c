@@ -20,7 +20,7 @@ faro_status faro_sorter_open(faro_sorter **out, faro_disk *disk, const faro_sort
     faro_sorter *s = calloc(1, sizeof *s);
     if (!s)
         return faro_error_no_memory(err, sizeof *s);
-    faro_task_init(&s->task, disk, options->memory_bytes);
+    faro_task_init(&s->task, disk, options->memory_bytes, options->workspace);
     faro_status rc = faro_external_sort_init(&s->sort, &s->task, options, err);
     if (rc != FARO_OK)
         faro_sorter_close(s);
@@ -51,7 +51,9 @@ faro_spill_metrics faro_sorter_metrics(const faro_sorter *s)
 
 void faro_sorter_close(faro_sorter *s)
 {
-    if (s)
-        faro_external_sort_reset(&s->sort);
+    if (!s)
+        return;
+    faro_external_sort_reset(&s->sort);
+    faro_task_free(&s->task);
     free(s);
 }

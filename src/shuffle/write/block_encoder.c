@@ -71,10 +71,19 @@ faro_status faro_block_encoder_encode(faro_block_encoder *e, const faro_piece *p
     FARO_TRY(e->frames ? encode_frame(e, piece, err)
                        : faro_stream_encode(e->stream, piece->bytes, &e->encoded, err));
     e->decoded_bytes[piece->partition] += piece->bytes.size;
+    e->input_bytes += piece->bytes.size;
+    e->output_bytes += e->encoded.size;
     count_stored(e, piece->partition, e->encoded.data, e->encoded.size);
     count_memory(e);
     *out = faro_buffer_bytes(&e->encoded);
     return FARO_OK;
+}
+
+bool faro_block_encoder_shrinks(const faro_block_encoder *e)
+{
+    bool compresses = e->frames ? e->options->record_kind != FARO_RECORDS_STORED
+                                : e->options->format != FARO_FORMAT_NONE;
+    return compresses && e->output_bytes <= e->input_bytes / 4 * 3;
 }
 
 size_t faro_block_encoder_end(faro_block_encoder *e, uint8_t out[static FARO_FRAME_MARK_MAX_BYTES],

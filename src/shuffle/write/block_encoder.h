@@ -18,6 +18,8 @@ typedef struct faro_block_encoder {
     faro_buffer encoded;
     faro_size_estimate estimate;
     size_t counted_bytes;
+    uint64_t input_bytes; /* Over all blocks. */
+    uint64_t output_bytes;
 
     /* For each partition. */
     uint64_t *decoded_bytes;
@@ -33,6 +35,9 @@ typedef struct faro_block_encoder {
 /* Gives the next stored bytes of the piece's block, valid until the next piece. */
 [[nodiscard]] faro_status faro_block_encoder_encode(faro_block_encoder *e, const faro_piece *piece,
                                                     faro_bytes *out, faro_error *err);
+
+/* Whether encoding is likely to free a good part of the memory that records take. */
+bool faro_block_encoder_shrinks(const faro_block_encoder *e);
 
 /* Writes the last bytes of a block, if its format has any, and returns their size. */
 size_t faro_block_encoder_end(faro_block_encoder *e, uint8_t out[static FARO_FRAME_MARK_MAX_BYTES],

@@ -2,7 +2,7 @@
  *
  * A partition has two chains from one pool. Records gather in the raw one; when that holds a piece,
  * it is encoded onto the other. When the pool runs out, the larger half gives way: raw chains are
- * all encoded, which shrinks them, or encoded chains are all spilled, as one run. So output that
+ * all encoded, if that shrinks them, or encoded chains are all spilled, as one run. So output that
  * fits the budget is written once, and one spill file stands in for Spark's file per partition. */
 #include "shuffle/write/chain.h"
 #include "shuffle/write/strategy.h"
@@ -36,20 +36,24 @@ static size_t chunk_bytes_for(size_t memory_bytes, uint32_t partitions)
     return bytes;
 }
 
-static faro_status spill_encoded(bypass *b, faro_error *err)
+static faro_status spill_chain(bypass *b, uint32_t partition, faro_error *err)
 {
     faro_segments *segments = &b->context->segments;
-    if (b->encoded_bytes == 0)
-        return FARO_OK;
-    faro_task_count_spill(&b->context->task, b->encoded_bytes);
-    b->encoded_bytes = 0;
-    for (uint32_t partition = 0; partition < b->partitions; partition++) {
-        faro_chain *chain = &b->encoded[partition];
-        if (chain->size_bytes > 0)
-            FARO_TRY(faro_segments_begin(segments, partition, chain->size_bytes, err));
-        while (chain->size_bytes > 0)
-            FARO_TRY(faro_segments_put(segments, faro_chain_shift(chain, &b->pool), err));
-    }
+    faro_chain *chain = &b->encoded[partition];
+    b->encoded_bytes -= chain->size_bytes;
+    if (chain->size_bytes > 0)
+        FARO_TRY(faro_segments_begin(segments, partition, chain->size_bytes, err));
+    while (chain->size_bytes > 0)
+        FARO_TRY(faro_segments_put(segments, faro_chain_shift(chain, &b->pool), err));
+    return FARO_OK;
+}
+
+static faro_status spill_encoded(bypass *b, faro_error *err)
+{
+    if (b->encoded_bytes > 0)
+        faro_task_count_spill(&b->context->task, b->encoded_bytes);
+    for (uint32_t partition = 0; b->encoded_bytes > 0; partition++)
+        FARO_TRY(spill_chain(b, partition, err));
     return FARO_OK;
 }
 
@@ -62,8 +66,7 @@ static faro_status keep_piece(void *self, const faro_piece *piece, faro_error *e
     faro_status rc = faro_chunk_pool_reserve(&b->pool, bytes.size, err);
     if (rc == FARO_NEED_MEMORY) {
         FARO_TRY(spill_encoded(b, err));
-        FARO_TRY(faro_segments_begin(&b->context->segments, piece->partition, bytes.size, err));
-        return faro_segments_put(&b->context->segments, bytes, err);
+        return faro_segments_write(&b->context->segments, piece->partition, bytes, err);
     }
     FARO_TRY(rc);
     faro_chain_append(&b->encoded[piece->partition], &b->pool, bytes);
@@ -78,6 +81,8 @@ static faro_status pass_raw(bypass *b, uint32_t partition, faro_piece_sink *sink
     faro_chain *chain = &b->raw[partition];
     if (chain->size_bytes == 0)
         return FARO_OK;
+    if (partition + 1 < b->partitions)
+        faro_chain_prefetch(&b->raw[partition + 1], &b->pool); /* Often the next to go. */
     uint32_t records = b->context->layout.bare ? 0 : chain->records;
     b->piece.size = 0;
     FARO_TRY(faro_buffer_reserve(&b->piece, chain->size_bytes + FARO_FRAME_INPUT_SLACK_BYTES, err));
@@ -95,13 +100,28 @@ static faro_status encode_all(bypass *b, faro_error *err)
     return FARO_OK;
 }
 
-static faro_status spill_all(bypass *b, size_t next_memory_bytes, faro_error *err)
+static faro_status bypass_spill(void *self, faro_error *err)
 {
-    FARO_TRY(encode_all(b, err));
-    FARO_TRY(spill_encoded(b, err));
+    bypass *b = self;
+    if (faro_chunk_pool_used_bytes(&b->pool) > 0)
+        faro_task_count_spill(&b->context->task, faro_chunk_pool_used_bytes(&b->pool));
+    for (uint32_t partition = 0; partition < b->partitions; partition++) {
+        FARO_TRY(spill_chain(b, partition, err));
+        FARO_TRY(pass_raw(b, partition, faro_write_context_spill_piece, b->context, err));
+    }
     faro_chunk_pool_free(&b->pool);
-    b->pool.chunk_bytes = chunk_bytes_for(next_memory_bytes, b->partitions);
     return FARO_OK;
+}
+
+/* Frees a good part of the pool while leaving some records in it, or gives FARO_NEED_MEMORY. */
+static faro_status relieve(bypass *b, faro_error *err)
+{
+    if (2 * b->encoded_bytes > b->pool.carved_bytes)
+        FARO_TRY(spill_encoded(b, err));
+    else if (faro_block_encoder_shrinks(&b->context->encoder))
+        FARO_TRY(encode_all(b, err));
+    bool is_tight = faro_chunk_pool_used_bytes(&b->pool) > b->pool.carved_bytes / 4 * 3;
+    return is_tight ? FARO_NEED_MEMORY : FARO_OK;
 }
 
 static faro_status make_room(bypass *b, size_t bytes, faro_error *err)
@@ -109,20 +129,17 @@ static faro_status make_room(bypass *b, size_t bytes, faro_error *err)
     faro_status rc = faro_chunk_pool_reserve(&b->pool, bytes, err);
     if (rc != FARO_NEED_MEMORY)
         return rc;
-    /* Chunks were sized for the whole cap. If the host granted far less, they are too coarse. */
-    size_t allowance = faro_budget_allowance(&b->context->task.budget);
-    if (b->pool.chunk_bytes <= 2 * chunk_bytes_for(allowance, b->partitions)) {
-        FARO_TRY(2 * b->encoded_bytes > b->pool.carved_bytes ? spill_encoded(b, err)
-                                                             : encode_all(b, err));
+    /* A host's grants come and go, and only an empty pool can change the size of its chunks. */
+    size_t suited = chunk_bytes_for(faro_budget_allowance(&b->context->task.budget), b->partitions);
+    if (b->pool.chunk_bytes <= 2 * suited && suited <= 2 * b->pool.chunk_bytes)
+        rc = relieve(b, err);
+    if (rc == FARO_OK)
         rc = faro_chunk_pool_reserve(&b->pool, bytes, err);
-    }
-    /* Encoding that frees little must not be repeated for each few records. */
-    bool is_tight = b->pool.free_count * b->pool.chunk_bytes < b->pool.carved_bytes / 8;
-    if (rc == FARO_NEED_MEMORY || (rc == FARO_OK && is_tight)) {
-        FARO_TRY(spill_all(b, allowance, err));
-        rc = faro_chunk_pool_reserve(&b->pool, bytes, err);
-    }
-    return rc;
+    if (rc != FARO_NEED_MEMORY)
+        return rc;
+    FARO_TRY(bypass_spill(b, err));
+    b->pool.chunk_bytes = suited;
+    return faro_chunk_pool_reserve(&b->pool, bytes, err);
 }
 
 /* For a record that does not fit in its chain's last chunk. */
@@ -158,12 +175,11 @@ static faro_status make_room(bypass *b, size_t bytes, faro_error *err)
         if (i + 2 * PREFETCH_DISTANCE < in.count)
             __builtin_prefetch(&chains[in.partitions[i + 2 * PREFETCH_DISTANCE]]);
         if (i + PREFETCH_DISTANCE < in.count) {
-            uintptr_t ahead = (uintptr_t)chains[in.partitions[i + PREFETCH_DISTANCE]].end;
-            size_t size = in.values[i + PREFETCH_DISTANCE].size;
-            __builtin_prefetch((void *)ahead, 1);
-            __builtin_prefetch((void *)(ahead + size / 3), 1);
-            __builtin_prefetch((void *)(ahead + size - size / 3), 1);
-            __builtin_prefetch((void *)(ahead + size), 1);
+            const faro_chain *ahead = &chains[in.partitions[i + PREFETCH_DISTANCE]];
+            size_t size = faro_min(in.values[i + PREFETCH_DISTANCE].size, ahead->room_bytes);
+            __builtin_prefetch(ahead->end, 1);
+            __builtin_prefetch(ahead->end + size / 2, 1);
+            __builtin_prefetch(ahead->end + size, 1);
         }
         faro_chain *chain = &chains[in.partitions[i]];
         faro_bytes key = layout.keyed ? in.keys[i] : (faro_bytes){};
@@ -185,12 +201,6 @@ static faro_status bypass_add(void *self, const faro_batch *slice, faro_error *e
     if (b->context->layout.keyed)
         return scatter(b, slice, (faro_record_layout){.keyed = true}, err);
     return scatter(b, slice, (faro_record_layout){.bare = b->context->layout.bare}, err);
-}
-
-static faro_status bypass_spill(void *self, faro_error *err)
-{
-    bypass *b = self;
-    return spill_all(b, b->context->task.budget.cap_bytes, err);
 }
 
 /* A block is its spilled segments, then its encoded chain, then its raw one. */

@@ -1,5 +1,8 @@
 #include "shuffle/write/chain.h"
 
+/* Beyond this, the hardware has seen the pattern and takes over. */
+constexpr size_t PREFETCH_BYTES = 2048;
+
 static uint8_t **link_of(const faro_chunk_pool *pool, uint8_t *chunk)
 {
     return (uint8_t **)(chunk + faro_chunk_payload_bytes(pool));
@@ -52,17 +55,23 @@ void faro_chain_append(faro_chain *c, faro_chunk_pool *pool, faro_bytes bytes)
     }
 }
 
+void faro_chain_prefetch(const faro_chain *c, const faro_chunk_pool *pool)
+{
+    size_t size = faro_min(c->size_bytes, faro_min(pool->chunk_bytes, PREFETCH_BYTES));
+    if (size > 0)
+        __builtin_prefetch(link_of(pool, c->first));
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch(c->first + at);
+}
+
 faro_bytes faro_chain_shift(faro_chain *c, faro_chunk_pool *pool)
 {
     uint8_t *chunk = c->first;
     faro_bytes bytes = {chunk, faro_min(c->size_bytes, faro_chunk_payload_bytes(pool))};
     c->size_bytes -= bytes.size;
     if (c->size_bytes > 0) {
-        /* Chunks lie anywhere, so the hardware cannot guess the next while this one is copied. */
         c->first = *link_of(pool, chunk);
-        __builtin_prefetch(link_of(pool, c->first));
-        for (size_t at = 0; at < faro_min(pool->chunk_bytes, 512); at += 64)
-            __builtin_prefetch(c->first + at);
+        faro_chain_prefetch(c, pool);
     } else {
         *c = (faro_chain){};
     }

@@ -37,6 +37,11 @@ static inline size_t faro_chunk_payload_bytes(const faro_chunk_pool *pool)
     return pool->chunk_bytes - sizeof(uint8_t *);
 }
 
+static inline size_t faro_chunk_pool_used_bytes(const faro_chunk_pool *pool)
+{
+    return pool->carved_bytes - pool->free_count * pool->chunk_bytes;
+}
+
 /* Makes sure that any one chain can grow by `bytes`, or gives FARO_NEED_MEMORY. */
 [[nodiscard]] faro_status faro_chunk_pool_reserve(faro_chunk_pool *pool, size_t bytes,
                                                   faro_error *err);
@@ -46,6 +51,9 @@ void faro_chunk_pool_free(faro_chunk_pool *pool);
 
 /* The bytes must have been reserved. */
 void faro_chain_append(faro_chain *c, faro_chunk_pool *pool, faro_bytes bytes);
+
+/* Starts loading the first chunk. Chunks lie anywhere, so the hardware cannot guess the next. */
+void faro_chain_prefetch(const faro_chain *c, const faro_chunk_pool *pool);
 
 /* Takes the first chunk off a chain that is not empty, and gives its bytes. They are valid until
  * the next append to any chain. Nothing may be appended to this chain until it is empty. */

@@ -31,6 +31,14 @@ typedef struct faro_segments {
                                               uint64_t size_bytes, faro_error *err);
 [[nodiscard]] faro_status faro_segments_put(faro_segments *s, faro_bytes bytes, faro_error *err);
 
+/* Writes a whole segment. */
+[[nodiscard]] static inline faro_status faro_segments_write(faro_segments *s, uint32_t partition,
+                                                            faro_bytes bytes, faro_error *err)
+{
+    FARO_TRY(faro_segments_begin(s, partition, bytes.size, err));
+    return faro_segments_put(s, bytes, err);
+}
+
 /* Whether splicing would be slow for lack of memory, so that the writer had better spill the rest.
  */
 bool faro_segments_need_room(const faro_segments *s);

@@ -20,12 +20,8 @@ typedef struct sort_writer {
 static faro_status put_piece(void *self, const faro_piece *piece, faro_error *err)
 {
     sort_writer *w = self;
-    if (w->draining)
-        return faro_data_file_put_piece(&w->context->data, piece, err);
-    faro_bytes bytes;
-    FARO_TRY(faro_block_encoder_encode(&w->context->encoder, piece, &bytes, err));
-    FARO_TRY(faro_segments_begin(&w->context->segments, piece->partition, bytes.size, err));
-    return faro_segments_put(&w->context->segments, bytes, err);
+    return w->draining ? faro_data_file_put_piece(&w->context->data, piece, err)
+                       : faro_write_context_spill_piece(w->context, piece, err);
 }
 
 static faro_status sort_spill(void *self, faro_error *err)

@@ -14,6 +14,17 @@ typedef struct faro_write_context {
     faro_data_file data;
 } faro_write_context;
 
+/* Encodes a piece into a spilled segment. A faro_piece_sink. */
+[[nodiscard]] static inline faro_status faro_write_context_spill_piece(void *context,
+                                                                       const faro_piece *piece,
+                                                                       faro_error *err)
+{
+    faro_write_context *c = context;
+    faro_bytes bytes;
+    FARO_TRY(faro_block_encoder_encode(&c->encoder, piece, &bytes, err));
+    return faro_segments_write(&c->segments, piece->partition, bytes, err);
+}
+
 typedef struct faro_write_strategy {
     /* The caller closes *out, even after a failure. */
     faro_status (*open)(void **out, faro_write_context *context, faro_error *err);

@@ -108,7 +108,7 @@ static faro_status set_up(faro_writer *w, faro_disk *disk, faro_error *err)
     faro_write_context *c = &w->context;
     const faro_writer_options *o = &c->options;
     faro_task *task = &c->task;
-    faro_task_init(task, disk, o->memory_bytes);
+    faro_task_init(task, disk, o->memory_bytes, o->workspace);
     task->file_buffer_bytes = faro_min(o->file_buffer_bytes, task->budget.cap_bytes / 16);
     task->budget.floor_bytes =
         faro_max(task->budget.floor_bytes, o->partitions * FLOOR_BYTES_PER_PARTITION);
@@ -120,7 +120,8 @@ static faro_status set_up(faro_writer *w, faro_disk *disk, faro_error *err)
     c->segments = (faro_segments){.file.out.task = task, .options = o};
     c->data = (faro_data_file){.out.task = task, .encoder = &c->encoder};
     size_t row_checksum_bytes = o->row_checksum ? o->partitions * sizeof *w->row_checksums : 0;
-    if (o->row_checksum && !(w->row_checksums = calloc(1, row_checksum_bytes)))
+    w->row_checksums = o->row_checksum ? calloc(1, row_checksum_bytes) : nullptr;
+    if (o->row_checksum && !w->row_checksums)
         return faro_error_no_memory(err, row_checksum_bytes);
     faro_budget_set_overhead(&task->budget, &w->counted_bytes,
                              sizeof *w + row_checksum_bytes + 2 * task->file_buffer_bytes);
@@ -225,6 +226,7 @@ faro_status faro_writer_spill(faro_writer *w, faro_error *err)
     FARO_TRY(enter(w, ADDING, err));
     uint64_t entered_ns = faro_now_ns();
     faro_status rc = w->strategy->spill(w->strategy_state, err);
+    faro_workspace_free(w->context.task.budget.workspace);
     w->granted_bytes = 0;
     w->ask_after_spills = 0;
     if (w->is_asking)
@@ -329,6 +331,7 @@ const faro_map_status *faro_writer_stop(faro_writer *w, bool success)
     release_records(w);
     faro_appender_close(&w->context.data.out);
     faro_block_encoder_stop(&w->context.encoder);
+    faro_task_free(&w->context.task);
     w->metrics.write_time_ns += faro_now_ns() - entered_ns;
     w->state = STOPPED;
     return has_status ? &w->status : nullptr;
