@@ -1,0 +1,224 @@
+/* Everything is listed before anything is deleted, so a path that is refused costs nothing. */
+#include "shuffle/tools/pool.h"
+#include "shuffle/tools/search.h"
+#include "storage/disk_list.h"
+#include "storage/scratch.h"
+#include "storage/tree.h"
+
+#include <faro/tools.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef struct candidate {
+    faro_leftover leftover;
+    bool named;
+} candidate;
+
+typedef struct cleaning {
+    faro_cleaning report; /* First, so that one converts to the other. */
+    faro_pool pool;
+    faro_buffer candidates;
+    const char *named_path; /* The path that is being searched. */
+} cleaning;
+
+static faro_status add_candidate(cleaning *c, faro_leftover leftover, faro_error *err)
+{
+    candidate added = {leftover, strcmp(leftover.path, c->named_path) == 0};
+    FARO_TRY(faro_pool_copy(&c->pool, &added.leftover.path, leftover.path, err));
+    return faro_buffer_append(&c->candidates, &added, sizeof added, err);
+}
+
+static faro_status add_temp_file(cleaning *c, const char *path, uint64_t bytes, int64_t modified_ns,
+                                 faro_error *err)
+{
+    faro_leftover file = {.kind = FARO_LEFTOVER_TEMP_FILE,
+                          .path = path,
+                          .usage = {1, bytes},
+                          .age_s = faro_age_s(modified_ns)};
+    return add_candidate(c, file, err);
+}
+
+static faro_status note_failure(cleaning *c, faro_leftover *leftover, int os_error,
+                                const char *action, faro_error *err)
+{
+    faro_error failure;
+    faro_error_set_os(&failure, os_error, "cannot %s %s", action, leftover->path);
+    return faro_pool_copy(&c->pool, &leftover->failure, failure.message, err);
+}
+
+typedef struct tally {
+    cleaning *cleaning;
+    faro_leftover directory;
+} tally;
+
+static faro_status count_file(void *context, const faro_disk_file *file, faro_error *err)
+{
+    tally *t = context;
+    t->directory.usage.files++;
+    t->directory.usage.bytes += file->size_bytes;
+    if (faro_age_s(file->modified_ns) < t->directory.age_s)
+        t->directory.age_s = faro_age_s(file->modified_ns);
+    if (t->directory.kind != FARO_LEFTOVER_SPARK || !faro_is_temp_name(file->name))
+        return FARO_OK;
+    return add_temp_file(t->cleaning, file->path, file->size_bytes, file->modified_ns, err);
+}
+
+static faro_leftover_kind kind_of_directory(const char *path)
+{
+    if (!faro_scratch_is_name(basename(path)))
+        return FARO_LEFTOVER_SPARK;
+    int lock_fd = -1;
+    if (faro_scratch_claim(path, &lock_fd) != 0)
+        return FARO_LEFTOVER_IN_USE;
+    close(lock_fd);
+    return FARO_LEFTOVER_ABANDONED;
+}
+
+static faro_status add_directory(void *context, const char *path, faro_error *err)
+{
+    cleaning *c = context;
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return FARO_OK; /* Its owner has just deleted it. */
+    tally t = {c,
+               {.kind = kind_of_directory(path),
+                .path = path,
+                .age_s = faro_age_s(faro_modified_ns(&status))}};
+    faro_error failure;
+    faro_status rc = faro_directory_list_files(path, count_file, &t, &failure);
+    if (rc == FARO_ERR_NO_MEMORY)
+        return faro_error_set(err, rc, "%s", failure.message);
+    /* Another user's private scratch directory is nothing to report as a failure. */
+    if (rc != FARO_OK && t.directory.kind != FARO_LEFTOVER_IN_USE)
+        FARO_TRY(faro_pool_copy(&c->pool, &t.directory.failure, failure.message, err));
+    return add_candidate(c, t.directory, err);
+}
+
+/* Whether `path` is `blockmgr-*` / subdirectory / temp file, and the directory is not scratch. */
+static bool is_sparks_temp_file(faro_path path)
+{
+    if (!faro_is_temp_name(basename(path.text)))
+        return false;
+    for (int level = 0; level < 2; level++) {
+        char *slash = strrchr(path.text, '/');
+        if (!slash)
+            return false;
+        *slash = '\0';
+    }
+    return faro_is_blockmgr_path(path.text) && !faro_scratch_is_name(basename(path.text));
+}
+
+static faro_status add_path(cleaning *c, const char *given, faro_error *err)
+{
+    /* With a slash at the end, as a shell completes it, even lstat would follow a link. */
+    faro_path path;
+    size_t length = strlen(given);
+    while (length > 1 && given[length - 1] == '/')
+        length--;
+    (void)snprintf(path.text, sizeof path.text, "%.*s", (int)length, given);
+    struct stat status;
+    if (lstat(path.text, &status) != 0)
+        return faro_error_set_os(err, errno, "cannot open %s", given);
+    if (S_ISLNK(status.st_mode))
+        return faro_error_set(err, FARO_ERR_INVALID,
+                              "%s is a symbolic link, which is not followed: give the real path",
+                              given);
+    FARO_TRY(faro_search_resolve(&path, given, err));
+    FARO_TRY(faro_pool_copy(&c->pool, &c->named_path, path.text, err));
+    if (S_ISDIR(status.st_mode))
+        return faro_search(path.text, add_directory, c, err);
+    if (!S_ISREG(status.st_mode) || !is_sparks_temp_file(path))
+        return faro_error_set(err, FARO_ERR_INVALID,
+                              "%s is neither a directory nor a temp file in one of Spark's", given);
+    return add_temp_file(c, path.text, (uint64_t)status.st_size, faro_modified_ns(&status), err);
+}
+
+/* The lock is taken again and held, as its state may have changed since the listing. */
+static int delete_abandoned(faro_leftover *leftover)
+{
+    int lock_fd = -1;
+    int os_error = faro_scratch_claim(leftover->path, &lock_fd);
+    if (os_error == EWOULDBLOCK) {
+        leftover->kind = FARO_LEFTOVER_IN_USE;
+        return 0;
+    }
+    if (!os_error) {
+        os_error = faro_scratch_remove_claimed(leftover->path);
+        close(lock_fd);
+    }
+    leftover->deleted = !os_error || os_error == ENOENT;
+    return leftover->deleted ? 0 : os_error;
+}
+
+static faro_status delete_if_allowed(cleaning *c, faro_leftover *leftover, bool named,
+                                     faro_error *err)
+{
+    int os_error = 0;
+    if (leftover->kind == FARO_LEFTOVER_ABANDONED) {
+        os_error = delete_abandoned(leftover);
+    } else if (named && leftover->kind != FARO_LEFTOVER_IN_USE) {
+        os_error = faro_tree_remove(leftover->path);
+        leftover->deleted = !os_error;
+    } else if (leftover->kind == FARO_LEFTOVER_TEMP_FILE) {
+        /* Its directory sorts before it, and may have been deleted. */
+        leftover->deleted = access(leftover->path, F_OK) != 0 && errno == ENOENT;
+    }
+    return os_error ? note_failure(c, leftover, os_error, "delete", err) : FARO_OK;
+}
+
+/* Of a path that was found twice, the one that was named comes first. */
+static int compare_candidates(const void *left, const void *right)
+{
+    const candidate *a = left;
+    const candidate *b = right;
+    int order = strcmp(a->leftover.path, b->leftover.path);
+    return order ? order : FARO_ORDER(b->named, a->named);
+}
+
+static faro_status clean(cleaning *c, faro_path_list where, bool delete_them, faro_error *err)
+{
+    for (size_t i = 0; i < where.count; i++)
+        FARO_TRY(add_path(c, where.paths[i], err));
+    FARO_SORT_ITEMS(c->candidates, candidate, compare_candidates);
+    const candidate *found = FARO_ITEMS(c->candidates, candidate);
+    size_t count = FARO_ITEM_COUNT(c->candidates, candidate);
+    faro_leftover *leftovers = faro_pool_allocate(&c->pool, count * sizeof *leftovers, err);
+    if (!leftovers)
+        return FARO_ERR_NO_MEMORY;
+    c->report.leftovers = leftovers;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && strcmp(found[i - 1].leftover.path, found[i].leftover.path) == 0)
+            continue;
+        faro_leftover *leftover = &leftovers[c->report.count++];
+        *leftover = found[i].leftover;
+        if (delete_them)
+            FARO_TRY(delete_if_allowed(c, leftover, found[i].named, err));
+    }
+    return FARO_OK;
+}
+
+faro_status faro_clean(faro_cleaning **out, faro_path_list where, bool delete_them, faro_error *err)
+{
+    *out = nullptr;
+    cleaning *c = calloc(1, sizeof *c);
+    if (!c)
+        return faro_error_no_memory(err, sizeof *c);
+    faro_status rc = clean(c, where, delete_them, err);
+    if (rc == FARO_OK)
+        *out = &c->report;
+    else
+        faro_cleaning_free(&c->report);
+    return rc;
+}
+
+void faro_cleaning_free(faro_cleaning *report)
+{
+    cleaning *c = (cleaning *)report;
+    if (!c)
+        return;
+    faro_pool_free(&c->pool);
+    faro_buffer_free(&c->candidates);
+    free(c);
+}

@@ -1,0 +1,109 @@
+#include "shuffle/tools/search.h"
+
+#include "base/status.h"
+#include "storage/scratch.h"
+#include "storage/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* YARN's are the deepest: <local dir>/usercache/<user>/appcache/<application>/blockmgr-*. */
+constexpr unsigned MAX_DEPTH = 8;
+
+/* What a persistent store calls its directory. */
+#define STORE_NAME "faro-store"
+
+faro_status faro_search_resolve(faro_path *out, const char *given, faro_error *err)
+{
+    static_assert(sizeof out->text >= PATH_MAX);
+    if (!realpath(given, out->text))
+        return faro_error_set_os(err, errno, "cannot open %s", given);
+    if (strstr(out->text, "/" STORE_NAME "/") || strcmp(basename(out->text), STORE_NAME) == 0)
+        return faro_error_set(err, FARO_ERR_INVALID,
+                              "%s belongs to a persistent store, not to a shuffle directory",
+                              given);
+    return FARO_OK;
+}
+
+bool faro_is_blockmgr_path(const char *path)
+{
+    return strncmp(basename(path), FARO_BLOCKMGR_PREFIX, sizeof FARO_BLOCKMGR_PREFIX - 1) == 0;
+}
+
+typedef struct search {
+    faro_path path; /* Of the directory at hand. */
+    faro_search_visitor *visit;
+    void *context;
+} search;
+
+static faro_status search_in(search *s, int parent_fd, const char *name, unsigned depth,
+                             faro_error *err)
+{
+    faro_directory_reader reader = {.fd = faro_directory_open(parent_fd, name)};
+    int os_error = reader.fd < 0 ? errno : 0;
+    if (os_error == ENOTDIR || os_error == ELOOP || os_error == ENOENT)
+        return depth ? FARO_OK : faro_error_set_os(err, os_error, "cannot list %s", s->path.text);
+    if (faro_is_blockmgr_path(s->path.text)) {
+        if (!os_error)
+            close(reader.fd);
+        return s->visit(s->context, s->path.text, err);
+    }
+    if (os_error)
+        return depth && os_error == EACCES
+                   ? FARO_OK
+                   : faro_error_set_os(err, os_error, "cannot list %s", s->path.text);
+
+    size_t length = strlen(s->path.text);
+    size_t room = sizeof s->path.text - length;
+    faro_status rc = FARO_OK;
+    for (const struct dirent64 *entry;
+         rc == FARO_OK && depth < MAX_DEPTH && (entry = faro_directory_next(&reader));) {
+        if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+            strcmp(entry->d_name, STORE_NAME) != 0 &&
+            snprintf(s->path.text + length, room, "%s%s", length > 1 ? "/" : "", entry->d_name) <
+                (int)room)
+            rc = search_in(s, reader.fd, entry->d_name, depth + 1, err);
+        s->path.text[length] = '\0';
+    }
+    close(reader.fd);
+    return rc;
+}
+
+faro_status faro_search(const char *path, faro_search_visitor *visit, void *context,
+                        faro_error *err)
+{
+    search s = {.visit = visit, .context = context};
+    (void)snprintf(s.path.text, sizeof s.path.text, "%s", path);
+    return search_in(&s, AT_FDCWD, path, 0, err);
+}
+
+bool faro_is_uncommitted_name(const char *name, faro_block_id *block)
+{
+    const char *dot = strrchr(name, '.');
+    if (!dot || !faro_uuid_is_valid(dot + 1))
+        return false;
+    faro_block_name target;
+    (void)snprintf(target.text, sizeof target.text, "%.*s", (int)(dot - name), name);
+    return faro_block_id_parse(block, target.text, nullptr) == FARO_OK;
+}
+
+bool faro_is_temp_name(const char *name)
+{
+    faro_block_id id;
+    if (faro_is_uncommitted_name(name, &id))
+        return true;
+    return faro_block_id_parse(&id, name, nullptr) == FARO_OK &&
+           (id.kind == FARO_BLOCK_TEMP_LOCAL || id.kind == FARO_BLOCK_TEMP_SHUFFLE);
+}
+
+uint64_t faro_age_s(int64_t modified_ns)
+{
+    int64_t age_s = time(nullptr) - modified_ns / 1'000'000'000;
+    return age_s > 0 ? (uint64_t)age_s : 0;
+}
