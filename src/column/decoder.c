@@ -4,11 +4,11 @@
  * blocks the end marks do: each names the nearest blocks on both sides, so they form a chain that
  * must enter the range from before it and leave after it. */
 #include "column/container.h"
+#include "column/rows.h"
 
 #include <faro/decoder.h>
 
 #include <inttypes.h>
-#include <lz4.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +28,8 @@ struct faro_decoder {
     uint32_t previous;      /* The last block that was seen whole, or FARO_NO_PARTITION. */
     uint32_t next;          /* The block that must follow it. */
     uint64_t stored_offset; /* Of the unit at hand, from the start of the range. */
+    faro_list_reader reader;
+    faro_buffer payload; /* A copy of one that ends too near the end of the input. */
 };
 
 /* The start of a unit. What its numbers mean depends on the tag. */
@@ -51,6 +53,10 @@ faro_status faro_decoder_open(faro_decoder **out, faro_error *err)
 
 void faro_decoder_close(faro_decoder *d)
 {
+    if (!d)
+        return;
+    faro_list_reader_free(&d->reader);
+    faro_buffer_free(&d->payload);
     free(d);
 }
 
@@ -161,16 +167,31 @@ static faro_status take_end(faro_decoder *d, const unit_header *end, faro_decode
     return FARO_OK;
 }
 
-static faro_status decode_payload(faro_decoder *d, faro_tag method, faro_bytes payload,
-                                  uint8_t *out, size_t size, faro_error *err)
+/* The kernels read whole vectors, so a payload must have some bytes after it. */
+static faro_status ensure_slack(faro_decoder *d, faro_bytes *payload, faro_bytes input,
+                                faro_error *err)
 {
-    if (method == FARO_TAG_STORED) {
-        memcpy(out, payload.data, size);
+    size_t after = (size_t)(input.data + input.size - (payload->data + payload->size));
+    if (after >= FARO_VECTOR_SLACK_BYTES)
         return FARO_OK;
+    FARO_TRY(faro_buffer_reserve(&d->payload, payload->size + FARO_VECTOR_SLACK_BYTES, err));
+    payload->data = memcpy(d->payload.data, payload->data, payload->size);
+    return FARO_OK;
+}
+
+static faro_status decode_payload(faro_decoder *d, faro_tag method, faro_bytes payload,
+                                  const faro_decode_io *io, size_t size, faro_error *err)
+{
+    bool sound = true;
+    if (method == FARO_TAG_STORED) {
+        memcpy(io->output, payload.data, size);
+    } else if (method == FARO_TAG_LZ4) {
+        sound = faro_lz4_decompress(io->output, size, payload);
+    } else {
+        FARO_TRY(ensure_slack(d, &payload, io->input, err));
+        FARO_TRY(faro_decode_rows(&d->reader, &sound, io->output, size, payload, err));
     }
-    int made =
-        LZ4_decompress_safe((const char *)payload.data, (char *)out, (int)payload.size, (int)size);
-    return made == (int)size ? FARO_OK : damaged(d, err, "a frame's payload is malformed");
+    return sound ? FARO_OK : damaged(d, err, "a frame's payload is malformed");
 }
 
 static faro_status take_frame(faro_decoder *d, const unit_header *frame, faro_decode_io *io,
@@ -187,13 +208,14 @@ static faro_status take_frame(faro_decoder *d, const unit_header *frame, faro_de
         io->input_needed_bytes = size;
         return FARO_OK;
     }
-    if (io->output_bytes < decoded_size) {
-        io->output_needed_bytes = decoded_size;
+    size_t room = decoded_size + (frame->tag == FARO_TAG_COLUMNS ? FARO_VECTOR_SLACK_BYTES : 0);
+    if (io->output_bytes < room) {
+        io->output_needed_bytes = room;
         return FARO_OK;
     }
     if (!checksum_holds(d, io->input.data, frame->size + payload.size))
         return damaged(d, err, "a frame fails its checksum, so it is damaged or misplaced");
-    FARO_TRY(decode_payload(d, frame->tag, payload, io->output, decoded_size, err));
+    FARO_TRY(decode_payload(d, frame->tag, payload, io, decoded_size, err));
 
     io->output += decoded_size;
     io->output_bytes -= decoded_size;

@@ -1,0 +1,190 @@
+/* Kernels that scan and transform lists of numbers. kernels.h has their contracts. */
+#pragma once
+
+#include "column/kernels/vector.h"
+
+/* Repeats the last value to the end of its vector, where it changes no minimum or maximum. */
+INLINE void pad_list(uint64_t *values, size_t count)
+{
+    size_t last = (count - 1) & ~(LANES - 1);
+    store(values + last, blend(first_lanes((int64_t)(count - last)), load(values + last),
+                               splat(values[count - 1])));
+}
+
+KERNEL uint64_t any_bits(uint64_t *values, size_t count)
+{
+    pad_list(values, count);
+    u64v any = {};
+    for (size_t i = 0; i < count; i += LANES)
+        any |= load(values + i);
+    return any_lane(any);
+}
+
+KERNEL faro_range find_range(uint64_t *values, size_t count)
+{
+    /* Most lists fit 32 bits, and every instruction set compares those quickly. */
+    pad_list(values, count);
+    u64v low = load(values), high = low, any = low;
+    for (size_t i = LANES; i < count; i += LANES) {
+        u64v v = load(values + i);
+        low = min_i32(low, v);
+        high = max_i32(high, v);
+        any |= v;
+    }
+    if (any_lane(any) >> 32 == 0) {
+        REDUCE(low, min_i32);
+        REDUCE(high, max_i32);
+        int64_t least = (int32_t)low[0];
+        return (faro_range){.base = (uint64_t)least,
+                            .width = faro_bit_width((uint32_t)(high[0] - low[0])),
+                            .int32 = least < 0};
+    }
+    low = high = load(values);
+    for (size_t i = LANES; i < count; i += LANES) {
+        low = min_i64(low, load(values + i));
+        high = max_i64(high, load(values + i));
+    }
+    REDUCE(low, min_i64);
+    REDUCE(high, max_i64);
+    return (faro_range){.base = low[0], .width = faro_bit_width(high[0] - low[0])};
+}
+
+KERNEL size_t count_marks(const uint8_t *bitmap, size_t count)
+{
+    size_t marks = 0;
+    for (; count > 64; count -= 64, bitmap += 8)
+        marks += count_bits(faro_load_le64(bitmap));
+    return marks + count_bits(faro_load_le64(bitmap) & faro_low_bits((unsigned)count));
+}
+
+KERNEL size_t mark(uint8_t *bitmap, const uint64_t *values, size_t count, uint64_t mask,
+                   bool invert)
+{
+    size_t marks = 0;
+    unsigned flip = invert ? 0xff : 0;
+    for (size_t i = 0; i < count; i += 8) {
+        unsigned bits = 0;
+        UNROLLED
+        for (size_t part = 0; part < PARTS; part++)
+            bits |= nonzero_lanes(load(values + i + part * LANES) & mask) << part * LANES;
+        bits ^= flip;
+        if (count - i < 8)
+            bits &= (1U << (count - i)) - 1;
+        bitmap[i / 8] = (uint8_t)bits;
+        marks += count_bits(bits);
+    }
+    return marks;
+}
+
+INLINE unsigned marks_at(const uint8_t *bitmap, size_t index)
+{
+    return (unsigned)(bitmap[index / 8] >> index % 8) & ((1U << LANES) - 1);
+}
+
+KERNEL bool compress(uint64_t *out, const uint64_t *values, size_t count, const uint8_t *bitmap)
+{
+    u64v dropped = {};
+    for (size_t i = 0; i < count; i += LANES) {
+        unsigned marks = marks_at(bitmap, i);
+        u64v v = load(values + i);
+        if (count - i < LANES)
+            v &= (u64v)first_lanes((int64_t)(count - i));
+        dropped |= keep_lanes(v, ~marks);
+        store(out, compress_lanes(v, marks));
+        out += count_bits(marks);
+    }
+    return any_lane(dropped) == 0;
+}
+
+KERNEL void expand(uint64_t *out, const uint64_t *values, size_t count, const uint8_t *bitmap)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        unsigned marks = marks_at(bitmap, i);
+        store(out + i, expand_lanes(load(values), marks));
+        values += count_bits(marks);
+    }
+}
+
+KERNEL void extract(uint64_t *out, const uint64_t *values, size_t count, uint64_t base,
+                    unsigned shift, uint64_t mask)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store(out + i, (load(values + i) - base) >> shift & mask);
+}
+
+KERNEL void join(uint64_t *values, const uint64_t *low, size_t count, uint64_t base, unsigned shift)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store(values + i, (load(values + i) << shift) + load(low + i) + base);
+}
+
+/* Takes from each value the one before it. The first becomes zero. */
+KERNEL void differences(uint64_t *values, size_t count)
+{
+    u64v before = splat(values[0]);
+    for (size_t i = 0; i < count; i += LANES) {
+        u64v v = load(values + i);
+        store(values + i, v - __builtin_shufflevector(before, v, EACH_LANE(LANE_PLUS, LANES - 1)));
+        before = v;
+    }
+}
+
+KERNEL void multiply(uint64_t *values, size_t count, uint64_t factor)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store(values + i, load(values + i) * factor);
+}
+
+/* Multiplying by the inverse of an odd number, modulo 2^64, divides its multiples exactly and
+ * sends all other values to quotients too large to be real. */
+KERNEL bool divide(uint64_t *values, size_t count, uint64_t factor)
+{
+    unsigned twos = (unsigned)__builtin_ctzll(factor);
+    if (any_bits(values, count) & faro_low_bits(twos))
+        return false;
+    uint64_t odd = factor >> twos;
+    uint64_t inverse = odd;
+    for (int step = 0; step < 5; step++) /* Newton's method doubles the bits that are right. */
+        inverse *= 2 - odd * inverse;
+
+    u64v magnitudes = {};
+    for (size_t i = 0; i < count; i += LANES) {
+        u64v quotient = (u64v)((i64v)load(values + i) >> twos) * inverse;
+        magnitudes |= quotient ^ -(quotient >> 63);
+        store(values + i, quotient);
+    }
+    if (faro_bit_width(any_lane(magnitudes)) + faro_bit_width(factor) < 64)
+        return true;
+    multiply(values, count, factor);
+    return false;
+}
+
+/* Adding this to a double below 2^51 leaves the nearest integer in the low bits of the sum. */
+static const double ROUNDER = 0x1.8p52;
+constexpr uint64_t ROUNDER_BITS = 0x4338000000000000;
+
+INLINE u64v decimal_to_double(u64v units, double scale)
+{
+    /* Forged input can be out of range. The mask makes it finite, so the same on every CPU. */
+    u64v sum = ((units + ROUNDER_BITS) & faro_low_bits(52)) | (ROUNDER_BITS & ~faro_low_bits(52));
+    return (u64v)(((f64v)sum - ROUNDER) / scale);
+}
+
+KERNEL void to_decimal(uint64_t *values, uint64_t *errors, size_t count, double scale)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        u64v v = load(values + i);
+        f64v scaled = (f64v)v * scale;
+        /* This also drops NaN, and parts the product from the sum, which some CPUs would fuse. */
+        u64v in_range = (u64v)((f64v)((u64v)scaled & INT64_MAX) < 0x1p50);
+        u64v units = (u64v)((f64v)((u64v)scaled & in_range) + ROUNDER) - ROUNDER_BITS;
+        store(values + i, units);
+        store(errors + i, v ^ decimal_to_double(units, scale));
+    }
+}
+
+KERNEL void from_decimal(uint64_t *values, const uint64_t *errors, size_t count, double scale)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store(values + i, decimal_to_double(load(values + i), scale) ^ load(errors + i));
+}

@@ -1,0 +1,105 @@
+/* What every level of the column encoder shares: the output, scratch memory, and the schedule on
+ * which a column's encoding is chosen again. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/bytes.h"
+#include "column/general.h"
+#include "column/kernels.h"
+
+/* Room for the longest list of numbers in its worst form. */
+constexpr size_t FARO_NUMBER_MAX_BYTES = 28;
+constexpr size_t FARO_NUMBERS_FIXED_BYTES = 256;
+
+typedef struct faro_list_writer {
+    const faro_kernels *kernels;
+
+    /* Once something does not fit, `full` is set and what was written is of no use. */
+    uint8_t *at;
+    uint8_t *end;
+    bool full;
+
+    /* A failed allocation also sets `full`, and is kept here. */
+    faro_status status;
+    faro_error *err;
+
+    faro_compressor general;
+    faro_buffer recent;      /* For faro_find_distinct. */
+    faro_buffer text;        /* A column's strings, end to end. */
+    faro_buffer breaks;      /* A bit for the last byte of each. */
+    faro_buffer token_table; /* The latest token with each hash. */
+    faro_buffer literals;    /* The tokens that were new. */
+} faro_list_writer;
+
+static inline bool faro_has_room(faro_list_writer *w, size_t size)
+{
+    w->full |= size + FARO_VECTOR_SLACK_BYTES > (size_t)(w->end - w->at);
+    return !w->full;
+}
+
+static inline void faro_put_byte(faro_list_writer *w, uint8_t byte)
+{
+    if (faro_has_room(w, 1))
+        *w->at++ = byte;
+}
+
+static inline void faro_put_count(faro_list_writer *w, size_t count)
+{
+    if (faro_has_room(w, FARO_VARINT_MAX_BYTES))
+        w->at = faro_put_varint(w->at, count);
+}
+
+static inline bool faro_note_status(faro_list_writer *w, faro_status status)
+{
+    if (status != FARO_OK) {
+        w->status = status;
+        w->full = true;
+    }
+    return status == FARO_OK;
+}
+
+/* At least `size` bytes and slack, aligned for vectors, or null. Their contents are undefined. */
+static inline void *faro_scratch(faro_list_writer *w, faro_buffer *b, size_t size)
+{
+    if (!faro_note_status(w, faro_buffer_reserve(b, size + FARO_VECTOR_SLACK_BYTES + 64, w->err)))
+        return nullptr;
+    return b->data + (-(uintptr_t)b->data & 63);
+}
+
+/* Forgets what was written since `start`, and returns its size in bits: huge if it did not fit. */
+static inline size_t faro_take_back(faro_list_writer *w, uint8_t *start)
+{
+    size_t bits = w->full ? SIZE_MAX / 2 : 8 * (size_t)(w->at - start);
+    w->at = start;
+    w->full = w->status != FARO_OK;
+    return bits;
+}
+
+/* Choosing an encoding means trying several, so a choice is kept for more and more lists, and is
+ * reviewed early only if it stops doing as well as it did. Zeroed, a review is due. */
+typedef struct faro_review {
+    uint16_t wait;   /* Lists until the next. */
+    uint16_t period; /* Lists between the last and the next. */
+    uint32_t count;  /* The items in the list that the choice was made for. */
+    uint32_t bytes;  /* What they took. */
+} faro_review;
+
+/* Call after each list, with whether its encoding was chosen afresh. */
+static inline void faro_review_note(faro_review *r, bool reviewed, size_t count, size_t bytes)
+{
+    if (reviewed) {
+        r->period = (uint16_t)faro_clamp(8 * (size_t)r->period, 16, 2048);
+        *r = (faro_review){r->period, r->period, (uint32_t)count, (uint32_t)bytes};
+        return;
+    }
+    bool worse = count > r->count / 2 && bytes * r->count > (r->bytes + r->bytes / 2 + 8) * count;
+    bool drifted = worse || count > 4 * (size_t)r->count;
+    r->wait -= (uint16_t)faro_min(r->wait, drifted ? r->period / 16 + 4 : 1);
+}
+
+/* A size that is filled in after what it measures has a fixed width. */
+static inline void faro_store_le24(uint8_t *at, size_t size)
+{
+    faro_store_le16(at, (uint16_t)size);
+    at[2] = (uint8_t)(size >> 16);
+}

@@ -1,0 +1,189 @@
+/* Rebuilds rows from columns. All the columns of a group are decoded first, as only they tell how
+ * long each row is. Nothing is written until the rows are known to fit the frame. */
+#include "column/rows.h"
+
+typedef struct group {
+    faro_list_reader *reader;
+    size_t fields;
+    size_t fixed_bytes;
+    const uint8_t *kinds;
+    faro_columns columns;
+    faro_row_bounds rows; /* The ends start as the sizes of the rows. */
+    uint64_t *unclaimed;  /* Refs to the bytes that belong to no field, or null. */
+} group;
+
+static faro_column_kind kind_of(const group *g, size_t field)
+{
+    return (g->kinds[field / 4] >> 2 * (field % 4)) & 3;
+}
+
+static uint64_t *slots_of(const group *g, size_t field)
+{
+    return faro_column(&g->columns, faro_null_words(g->fields) + field);
+}
+
+static bool get_list(faro_list_reader *r, faro_column_kind kind, uint64_t *out, size_t count)
+{
+    return kind == FARO_COLUMN_STRINGS ? faro_get_strings(r, out, count)
+                                       : faro_get_numbers(r, out, count);
+}
+
+static bool get_nullable(const group *g, size_t field, uint64_t *slots)
+{
+    const faro_kernels *k = g->reader->kernels;
+    uint8_t bitmap[FARO_BITMAP_ROOM];
+    alignas(64) uint64_t values[FARO_LIST_ROOM];
+    size_t count = k->mark(bitmap, faro_column(&g->columns, field / 64), g->columns.rows,
+                           UINT64_C(1) << field % 64, true);
+    if (!get_list(g->reader, kind_of(g, field), values, count))
+        return false;
+    k->expand(slots, values, g->columns.rows, bitmap);
+    return true;
+}
+
+static bool get_extents(const group *g, uint64_t *refs)
+{
+    size_t rows = g->columns.rows;
+    alignas(64) uint64_t marks[FARO_LIST_ROOM];
+    if (!faro_get_numbers(g->reader, marks, rows) || !faro_get_strings(g->reader, refs, rows))
+        return false;
+    for (size_t i = 0; i < rows; i++) {
+        if (marks[i] > faro_min(FARO_EXTENT_MAX_UNUSED_BYTES, faro_ref_length(refs[i])) + 1)
+            return false;
+        refs[i] = marks[i] ? refs[i] | (marks[i] - 1) << FARO_REF_UNUSED_SHIFT : 0;
+    }
+    return true;
+}
+
+static bool get_field(const group *g, size_t field, uint64_t any_nulls)
+{
+    faro_column_kind kind = kind_of(g, field);
+    uint64_t *slots = slots_of(g, field);
+    bool sound;
+    if (kind == FARO_COLUMN_EXTENTS)
+        sound = get_extents(g, slots);
+    else if (kind != FARO_COLUMN_ALL_NUMBERS && (any_nulls >> field % 64 & 1))
+        sound = get_nullable(g, field, slots);
+    else
+        sound = get_list(g->reader, kind, slots, g->columns.rows);
+    if (sound && kind >= FARO_COLUMN_STRINGS)
+        g->reader->kernels->add_lengths(g->rows.ends, slots, g->columns.rows);
+    return sound;
+}
+
+static bool get_fields(const group *g)
+{
+    for (size_t word = faro_null_words(g->fields); word-- > 0;) {
+        uint64_t *nulls = faro_column(&g->columns, word);
+        if (!faro_get_numbers(g->reader, nulls, g->columns.rows))
+            return false;
+        uint64_t any_nulls = g->reader->kernels->any_bits(nulls, g->columns.rows);
+        for (size_t field = faro_min(64 * word + 64, g->fields); field-- > 64 * word;)
+            if (!get_field(g, field, any_nulls))
+                return false;
+    }
+    return true;
+}
+
+static bool get_unclaimed(group *g, uint64_t *refs)
+{
+    faro_list_reader *r = g->reader;
+    size_t any;
+    if (!faro_get_count(r, &any, 1) || (any && !faro_get_strings(r, refs, g->columns.rows)))
+        return false;
+    if (any) {
+        r->kernels->add_lengths(g->rows.ends, refs, g->columns.rows);
+        g->unclaimed = refs;
+    }
+    return true;
+}
+
+/* Gives each row its place and its length prefix. Returns their total size, or 0 if over `room`. */
+static size_t lay_out_rows(const group *g, uint8_t *out, size_t room)
+{
+    uint64_t *starts = g->rows.starts;
+    const uint64_t *sizes = g->rows.ends;
+    size_t rows = g->columns.rows;
+    size_t at = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows; i++) {
+        size_t start = at + FARO_ROW_PREFIX_BYTES;
+        at = start + sizes[i];
+        if (at > room)
+            return 0;
+        faro_store_be32(out + start - FARO_ROW_PREFIX_BYTES, (uint32_t)sizes[i]);
+        starts[i] = start;
+    }
+    return at;
+}
+
+static void write_rows(const group *g, uint8_t *out)
+{
+    const faro_kernels *k = g->reader->kernels;
+    const uint8_t *heap = g->reader->heap.data;
+    for (size_t field = g->fields; field-- > 0;)
+        if (kind_of(g, field) >= FARO_COLUMN_STRINGS)
+            k->place(out, &g->rows, slots_of(g, field), g->columns.rows, heap);
+    if (g->unclaimed)
+        k->place(out, &g->rows, g->unclaimed, g->columns.rows, heap);
+    k->scatter(out, g->rows.starts, &g->columns);
+}
+
+/* Returns the bytes that it wrote, or 0. */
+static size_t get_group(faro_list_reader *r, size_t fields, uint8_t *out, size_t room)
+{
+    alignas(64) uint64_t starts[FARO_LIST_ROOM], sizes[FARO_LIST_ROOM], unclaimed[FARO_LIST_ROOM];
+    size_t rows;
+    if (!faro_get_count(r, &rows, FARO_LIST_MAX) || rows == 0)
+        return 0;
+    group g = {.reader = r,
+               .fields = fields,
+               .kinds = faro_cursor_take(&r->in, (fields + 3) / 4).data,
+               .columns = faro_columns_shape(fields, rows),
+               .rows = {starts, sizes}};
+    g.fixed_bytes = g.columns.count * sizeof(uint64_t);
+    if (r->in.failed || rows * (FARO_ROW_PREFIX_BYTES + g.fixed_bytes) > room ||
+        !faro_make_room(r, &r->columns, g.fixed_bytes * g.columns.stride))
+        return 0;
+    g.columns.values = (uint64_t *)(r->columns.data + (-(uintptr_t)r->columns.data & 63));
+    r->kernels->unpack(sizes, nullptr, rows, (faro_range){.base = g.fixed_bytes});
+    r->heap.size = 0;
+    r->heap_limit = room;
+    if (!get_fields(&g) || !get_unclaimed(&g, unclaimed))
+        return 0;
+
+    /* Strings that no row uses would let a short payload cause a great deal of work. */
+    size_t size = lay_out_rows(&g, out, room);
+    if (size == 0 || r->heap.size > size)
+        return 0;
+    write_rows(&g, out);
+    return size;
+}
+
+faro_status faro_decode_rows(faro_list_reader *r, bool *sound, uint8_t *out, size_t size,
+                             faro_bytes payload, faro_error *err)
+{
+    r->kernels = faro_kernels_best();
+    r->in = faro_cursor_over(payload);
+    r->status = FARO_OK;
+    r->err = err;
+
+    size_t fields;
+    *sound = faro_get_count(r, &fields, FARO_COLUMNS_MAX_FIELDS);
+    for (size_t done = 0; *sound && done < size;) {
+        size_t made = get_group(r, fields, out + done, size - done);
+        *sound = made > 0;
+        done += made;
+    }
+    *sound = *sound && r->in.left == 0;
+    return r->status;
+}
+
+void faro_list_reader_free(faro_list_reader *r)
+{
+    faro_buffer_free(&r->columns);
+    faro_buffer_free(&r->heap);
+    faro_buffer_free(&r->literals);
+    faro_buffer_free(&r->tokens);
+    faro_decompressor_free(&r->general);
+}

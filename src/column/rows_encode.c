@@ -1,0 +1,289 @@
+/* Turns rows into columns without knowing their types.
+ *
+ * An UnsafeRow is null words, a slot for each field, and a tail. A field whose value is in the
+ * tail has `offset << 32 | length` in its slot, and the values lie in the order of their fields.
+ * So fields are taken from the last to the first, and one is a column of strings if in every row
+ * its slot points at exactly the end of what is still unclaimed. Its offsets then need not be
+ * stored. A number that passes this test by chance is restored just as well, and whatever no field
+ * claims is stored as one more column, so any record of the right size comes back byte for byte. */
+#include "column/rows.h"
+
+#include <stdlib.h>
+
+/* How far ahead of the row at hand to fetch. A partition's buffer has long left the cache. */
+constexpr size_t PREFETCH_BYTES = 2048;
+
+typedef struct group {
+    faro_rows_encoder *encoder;
+    faro_list_writer *writer;
+    const uint8_t *frame;
+    size_t fixed_bytes; /* The null words and the slots. */
+    faro_columns columns;
+    faro_row_bounds rows;
+    uint64_t *spare_ends;
+} group;
+
+/* The rows in which one field is not null. */
+typedef struct presence {
+    size_t count;
+    uint8_t bitmap[FARO_BITMAP_ROOM]; /* Not set if they are all the rows. */
+} presence;
+
+/* Finds the group's rows from `*offset` on. Returns false if one cannot be a row of this shape. */
+static bool find_rows(group *g, faro_bytes input, size_t *offset)
+{
+    size_t at = *offset;
+    size_t count = g->columns.rows;
+    uint64_t *starts = g->rows.starts, *ends = g->rows.ends;
+    size_t fixed_bytes = g->fixed_bytes;
+    size_t i = 0;
+
+    /* While rows have no tail, the next one's place is known before this one's length is read. */
+    uint32_t fixed_prefix = __builtin_bswap32((uint32_t)fixed_bytes);
+    size_t step = FARO_ROW_PREFIX_BYTES + fixed_bytes;
+    size_t most = faro_min(count, (input.size - at) / step);
+    for (; i < most && faro_load_le32(input.data + at) == fixed_prefix; i++, at += step) {
+        starts[i] = at + FARO_ROW_PREFIX_BYTES;
+        ends[i] = fixed_bytes;
+    }
+
+    for (size_t fetched = at; i < count; i++) {
+        size_t length = faro_load_be32(input.data + at);
+        starts[i] = at + FARO_ROW_PREFIX_BYTES;
+        ends[i] = length;
+        at += FARO_ROW_PREFIX_BYTES + length;
+        if (length % 8 != 0 || length < fixed_bytes || at > input.size)
+            return false;
+        for (int line = 0; line < 4; line++)
+            __builtin_prefetch(input.data + faro_min(fetched + PREFETCH_BYTES, input.size) +
+                               64 * line);
+        fetched = at;
+    }
+    for (; i % 8 != 0; i++)
+        starts[i] = starts[0];
+    *offset = at;
+    return true;
+}
+
+static faro_strings_plan *strings_plan(group *g, faro_column_plan *plan)
+{
+    if (!plan->strings) {
+        plan->strings = calloc(1, sizeof *plan->strings);
+        if (!plan->strings)
+            faro_note_status(g->writer,
+                             faro_error_no_memory(g->writer->err, sizeof *plan->strings));
+        else
+            g->encoder->plan_bytes += sizeof *plan->strings;
+    }
+    return plan->strings;
+}
+
+static bool put_strings(group *g, faro_column_plan *plan, const uint64_t *refs, size_t count)
+{
+    faro_strings_plan *strings = strings_plan(g, plan);
+    return strings && faro_put_strings(g->writer, strings, (faro_strings){g->frame, refs, count});
+}
+
+static void accept_claim(group *g)
+{
+    uint64_t *ends = g->rows.ends;
+    g->rows.ends = g->spare_ends;
+    g->spare_ends = ends;
+}
+
+/* The slots of the rows that are null are known to be zero. */
+static bool try_strings(group *g, faro_column_plan *plan, const uint64_t *slots,
+                        const presence *present)
+{
+    const faro_kernels *k = g->writer->kernels;
+    size_t rows = g->columns.rows;
+    alignas(64) uint64_t refs[FARO_LIST_ROOM];
+    if (k->claim(refs, g->spare_ends, slots, &g->rows, rows, g->fixed_bytes) != present->count)
+        return false;
+    if (present->count < rows)
+        k->compress(refs, refs, rows, present->bitmap);
+    if (!put_strings(g, plan, refs, present->count))
+        return false;
+    accept_claim(g);
+    return true;
+}
+
+/* Takes all from each slot's offset to the unclaimed end, whatever its length and null bit say. */
+static bool try_extents(group *g, faro_column_plan *plan, const uint64_t *slots)
+{
+    size_t rows = g->columns.rows;
+    alignas(64) uint64_t refs[FARO_LIST_ROOM], marks[FARO_LIST_ROOM];
+    for (size_t i = 0; i < rows; i++) {
+        size_t end = g->rows.ends[i];
+        size_t offset = slots[i] ? faro_ref_offset(slots[i]) : end;
+        size_t unused = end - offset - faro_ref_length(slots[i]);
+        if (offset < g->fixed_bytes || offset > end || offset % 8 != 0 ||
+            unused > FARO_EXTENT_MAX_UNUSED_BYTES)
+            return false;
+        marks[i] = slots[i] ? unused + 1 : 0;
+        refs[i] = faro_ref(g->rows.starts[i] + offset, end - offset);
+        g->spare_ends[i] = offset;
+    }
+    faro_put_numbers(g->writer, &plan->numbers, marks, rows);
+    (void)put_strings(g, plan, refs, rows); /* Whole words have no padding to be dirty. */
+    accept_claim(g);
+    return true;
+}
+
+/* Rules out nearly every column of numbers at a glance. */
+static bool could_be_slot(const group *g, uint64_t value)
+{
+    constexpr uint64_t unlikely_bits = 0xffe00007ffe00000;
+    return (value & unlikely_bits) == 0 && faro_ref_offset(value) >= g->fixed_bytes;
+}
+
+static faro_column_kind put_field(group *g, size_t field, uint64_t any_nulls)
+{
+    const faro_kernels *k = g->writer->kernels;
+    size_t rows = g->columns.rows;
+    size_t index = faro_null_words(g->encoder->fields) + field;
+    uint64_t *slots = faro_column(&g->columns, index);
+    faro_column_plan *plan = &g->encoder->plans[index];
+
+    presence present;
+    present.count = rows;
+    alignas(64) uint64_t compressed[FARO_LIST_ROOM];
+    uint64_t *values = slots;
+    uint64_t null_bit = UINT64_C(1) << field % 64;
+    if (any_nulls & null_bit) {
+        const uint64_t *nulls = faro_column(&g->columns, field / 64);
+        present.count = k->mark(present.bitmap, nulls, rows, null_bit, true);
+        values = compressed;
+        if (!k->compress(compressed, slots, rows, present.bitmap)) {
+            if (try_extents(g, plan, slots))
+                return FARO_COLUMN_EXTENTS;
+            faro_put_numbers(g->writer, &plan->numbers, slots, rows);
+            return FARO_COLUMN_ALL_NUMBERS;
+        }
+    }
+
+    if (present.count > 0 && could_be_slot(g, values[0])) {
+        if (try_strings(g, plan, slots, &present))
+            return FARO_COLUMN_STRINGS;
+        if (try_extents(g, plan, slots))
+            return FARO_COLUMN_EXTENTS;
+    }
+    faro_put_numbers(g->writer, &plan->numbers, values, present.count);
+    return FARO_COLUMN_NUMBERS;
+}
+
+/* Writes one null word, and then its fields. */
+static void put_fields(group *g, size_t word, uint8_t *kinds)
+{
+    faro_list_writer *w = g->writer;
+    size_t rows = g->columns.rows;
+    alignas(64) uint64_t nulls[FARO_LIST_ROOM];
+    memcpy(nulls, faro_column(&g->columns, word), faro_padded(rows) * sizeof *nulls);
+    uint64_t any_nulls = w->kernels->any_bits(nulls, rows);
+    faro_put_numbers(w, &g->encoder->plans[word].numbers, nulls, rows);
+
+    for (size_t field = faro_min(64 * word + 64, g->encoder->fields); field-- > 64 * word;)
+        kinds[field / 4] |= (uint8_t)(put_field(g, field, any_nulls) << 2 * (field % 4));
+}
+
+static void put_unclaimed(group *g)
+{
+    faro_list_writer *w = g->writer;
+    size_t rows = g->columns.rows;
+    alignas(64) uint64_t refs[FARO_LIST_ROOM];
+    w->kernels->extract(refs, g->rows.ends, rows, g->fixed_bytes, 0, UINT64_MAX);
+    bool any = w->kernels->any_bits(refs, rows) != 0;
+    faro_put_byte(w, any);
+    if (!any)
+        return;
+    for (size_t i = 0; i < rows; i++)
+        refs[i] = faro_ref(g->rows.starts[i] + g->fixed_bytes, refs[i]);
+    (void)put_strings(g, &g->encoder->plans[g->columns.count], refs, rows);
+}
+
+static void put_group(group *g)
+{
+    faro_list_writer *w = g->writer;
+    size_t kind_bytes = (g->encoder->fields + 3) / 4;
+    faro_put_count(w, g->columns.rows);
+    g->columns.values = faro_scratch(w, &g->encoder->columns,
+                                     g->columns.count * g->columns.stride * sizeof(uint64_t));
+    if (!g->columns.values || !faro_has_room(w, kind_bytes))
+        return;
+    uint8_t *kinds = memset(w->at, 0, kind_bytes);
+    w->at += kind_bytes;
+
+    w->kernels->gather(&g->columns, g->frame, g->rows.starts);
+    for (size_t word = faro_null_words(g->encoder->fields); word-- > 0;)
+        put_fields(g, word, kinds);
+    put_unclaimed(g);
+}
+
+static size_t plan_count(const faro_rows_encoder *e)
+{
+    return faro_columns_shape(e->fields, 1).count + 1;
+}
+
+faro_status faro_encode_rows(faro_rows_encoder *e, faro_bytes input, size_t count, uint8_t *out,
+                             size_t *size, faro_error *err)
+{
+    *size = 0;
+    if (e->fields > FARO_COLUMNS_MAX_FIELDS)
+        return FARO_OK;
+    if (!e->plans) {
+        e->plans = calloc(plan_count(e), sizeof *e->plans);
+        if (!e->plans)
+            return faro_error_no_memory(err, plan_count(e) * sizeof *e->plans);
+        e->plan_bytes = plan_count(e) * sizeof *e->plans;
+    }
+    faro_list_writer *w = &e->writer;
+    w->kernels = faro_kernels_best();
+    w->at = out;
+    w->end = out + input.size + faro_rows_margin_bytes(input.size);
+    w->full = false;
+    w->status = FARO_OK;
+    w->err = err;
+
+    alignas(64) uint64_t starts[FARO_LIST_ROOM], ends[2][FARO_LIST_ROOM];
+    group g = {.encoder = e, .writer = w, .frame = input.data};
+    faro_put_count(w, e->fields);
+    size_t offset = 0;
+    for (size_t groups = (count + FARO_LIST_MAX - 1) / FARO_LIST_MAX; groups > 0; groups--) {
+        g.columns = faro_columns_shape(e->fields, (count + groups - 1) / groups);
+        g.fixed_bytes = g.columns.count * sizeof(uint64_t);
+        g.rows = (faro_row_bounds){starts, ends[0]};
+        g.spare_ends = ends[1];
+        if (!find_rows(&g, input, &offset))
+            return FARO_OK;
+        put_group(&g);
+        if (w->full)
+            return w->status;
+        count -= g.columns.rows;
+    }
+    if (offset == input.size)
+        *size = (size_t)(w->at - out);
+    return FARO_OK;
+}
+
+size_t faro_rows_encoder_memory_bytes(const faro_rows_encoder *e)
+{
+    const faro_list_writer *w = &e->writer;
+    return e->plan_bytes + e->columns.capacity + w->recent.capacity + w->text.capacity +
+           w->breaks.capacity + w->token_table.capacity + w->literals.capacity +
+           faro_compressor_memory_bytes(&w->general);
+}
+
+void faro_rows_encoder_free(faro_rows_encoder *e)
+{
+    for (size_t i = 0; e->plans && i < plan_count(e); i++)
+        free(e->plans[i].strings);
+    free(e->plans);
+    faro_buffer_free(&e->columns);
+    faro_list_writer *w = &e->writer;
+    faro_buffer_free(&w->recent);
+    faro_buffer_free(&w->text);
+    faro_buffer_free(&w->breaks);
+    faro_buffer_free(&w->token_table);
+    faro_buffer_free(&w->literals);
+    faro_compressor_free(&w->general);
+}

@@ -1,0 +1,192 @@
+/* Chooses a method for a column of strings by trying each, and applies it. */
+#include "column/strings.h"
+
+/* The time of each method, as eighths of a bit to add to its size. As for numbers, a nanosecond is
+ * worth about three bits. The general codecs are slow where they find little. */
+static const struct {
+    size_t per_input_byte;
+    size_t per_output_byte;
+} prices[FARO_STRINGS_METHODS] = {
+    [FARO_BY_NIBBLES] = {2, 0}, [FARO_BY_WORDS] = {2, 0}, [FARO_BY_TOKENS] = {9, 0},
+    [FARO_BY_LZ4] = {4, 12},    [FARO_BY_ZSTD] = {8, 16},
+};
+
+/* In bits for each string. */
+constexpr size_t DICTIONARY_PRICE = 5;
+
+/* Less than this is written raw without a trial, and the general codecs need more still. */
+constexpr size_t MIN_TRIAL_BYTES = 48;
+constexpr size_t MIN_GENERAL_BYTES = 512;
+
+static size_t total_length(faro_strings s)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < s.count; i++)
+        total += faro_ref_length(s.refs[i]);
+    return total;
+}
+
+/* Returns the total length, or SIZE_MAX if any padding is not zero. */
+static size_t measure(faro_strings s)
+{
+    size_t total = 0;
+    uint64_t dirt = 0;
+    for (size_t i = 0; i < s.count; i++) {
+        size_t length = faro_ref_length(s.refs[i]);
+        uint64_t last = faro_load_le64(s.base + faro_ref_offset(s.refs[i]) + (length & ~(size_t)7));
+        dirt |= last >> 8 * (length % 8) & -(uint64_t)(length % 8 != 0);
+        total += length;
+    }
+    return dirt ? SIZE_MAX : total;
+}
+
+static uint8_t *join_strings(faro_list_writer *w, faro_strings s, size_t size)
+{
+    uint8_t *text = faro_scratch(w, &w->text, size);
+    if (!text)
+        return nullptr;
+    uint8_t *at = text;
+    for (size_t i = 0; i < s.count; i++) {
+        const uint8_t *from = s.base + faro_ref_offset(s.refs[i]);
+        size_t length = faro_ref_length(s.refs[i]);
+        memcpy(at, from, 64);
+        if (length > 64)
+            memcpy(at + 64, from + 64, length - 64);
+        at += length;
+    }
+    memset(at, 0, FARO_VECTOR_SLACK_BYTES); /* The output must not depend on what was here. */
+    return text;
+}
+
+static void put_tokens(faro_list_writer *w, faro_strings_plan *plan, bool learn, faro_strings s,
+                       faro_bytes text)
+{
+    size_t size = (text.size / 64 + 1) * sizeof(uint64_t);
+    uint64_t *breaks = faro_scratch(w, &w->breaks, size);
+    if (!breaks)
+        return;
+    memset(breaks, 0, size);
+    size_t end = 0;
+    for (size_t i = 0; i < s.count; i++) {
+        end += faro_ref_length(s.refs[i]);
+        if (end > 0)
+            breaks[(end - 1) / 64] |= UINT64_C(1) << (end - 1) % 64;
+    }
+    faro_put_tokens(w, &plan->tokens, learn, text, breaks);
+}
+
+/* Writes all that follows the lengths. With `learn`, fits the method's own plan to the strings. */
+static void put_bodies(faro_list_writer *w, faro_strings_plan *plan, faro_strings_method method,
+                       bool learn, faro_strings s, size_t size)
+{
+    if (method == FARO_BY_WORDS) {
+        faro_put_words(w, plan->words, s);
+        return;
+    }
+    uint8_t *text = join_strings(w, s, size);
+    if (!text)
+        return;
+    switch (method) {
+    case FARO_BY_NIBBLES:
+        if (learn)
+            faro_learn_alphabet(&plan->alphabet, text, size);
+        faro_put_nibbles(w, &plan->alphabet, text, size);
+        break;
+    case FARO_BY_TOKENS:
+        put_tokens(w, plan, learn, s, (faro_bytes){text, size});
+        break;
+    case FARO_BY_LZ4:
+    case FARO_BY_ZSTD:
+        faro_put_compressed(w, method == FARO_BY_LZ4 ? FARO_TEXT_LZ4 : FARO_TEXT_ZSTD,
+                            (faro_bytes){text, size});
+        break;
+    default:
+        faro_put_nibbles(w, &(faro_alphabet){}, text, size);
+    }
+}
+
+/* Sets the method that costs least for strings of `size` bytes in all, and returns that cost. */
+static size_t choose_method(faro_list_writer *w, faro_strings_plan *plan, faro_strings s,
+                            size_t size)
+{
+    plan->method = FARO_BY_RAW_TEXT;
+    size_t best_cost = 8 * size;
+    for (size_t i = 0; i <= FARO_WORD_LISTS; i++)
+        plan->words[i].review.wait = 0;
+
+    for (faro_strings_method method = FARO_BY_NIBBLES; method < FARO_STRINGS_METHODS; method++) {
+        size_t price = size * prices[method].per_input_byte / 8;
+        if (size < (method < FARO_BY_LZ4 ? MIN_TRIAL_BYTES : MIN_GENERAL_BYTES) ||
+            price >= best_cost || w->full)
+            continue;
+        uint8_t *start = w->at;
+        put_bodies(w, plan, method, true, s, size);
+        size_t bits = faro_take_back(w, start);
+        size_t cost = bits + price + bits / 64 * prices[method].per_output_byte;
+        if (cost < best_cost) {
+            plan->method = method;
+            best_cost = cost;
+        } else if (method == FARO_BY_ZSTD) {
+            faro_compressor_free(&w->general);
+        }
+    }
+    return best_cost;
+}
+
+/* Returns whether a dictionary is best, and if so leaves it in `d`. */
+static bool choose(faro_list_writer *w, faro_strings_plan *plan, faro_strings s, faro_dictionary *d)
+{
+    size_t size = total_length(s);
+    plan->dictionary = faro_find_dictionary(w, d, s);
+    if (!plan->dictionary) {
+        choose_method(w, plan, s, size);
+        return false;
+    }
+
+    faro_strings entries = {s.base, d->refs, d->count};
+    size_t entry_bytes = total_length(entries);
+    if (d->count > s.count / 4) {
+        size_t length_bits = faro_bit_width(size / s.count) / 2;
+        size_t code_bits = s.count * (faro_bit_width(d->count - 1) + DICTIONARY_PRICE);
+        size_t with = choose_method(w, plan, entries, entry_bytes) + d->count * length_bits;
+        size_t without = choose_method(w, plan, s, size) + s.count * length_bits;
+        plan->dictionary = with + code_bits < without;
+    }
+    if (plan->dictionary)
+        choose_method(w, plan, entries, entry_bytes);
+    return plan->dictionary;
+}
+
+static void put_lengths(faro_list_writer *w, faro_numbers_plan *plan, faro_strings s)
+{
+    alignas(64) uint64_t lengths[FARO_LIST_ROOM];
+    w->kernels->extract(lengths, s.refs, s.count, 0, 0, UINT32_MAX);
+    faro_put_numbers(w, plan, lengths, s.count);
+}
+
+bool faro_put_strings(faro_list_writer *w, faro_strings_plan *plan, faro_strings strings)
+{
+    if (strings.count == 0 || w->full)
+        return true;
+    faro_dictionary d;
+    bool review = plan->review.wait == 0;
+    bool coded = review ? choose(w, plan, strings, &d)
+                        : plan->dictionary && faro_find_dictionary(w, &d, strings);
+    faro_strings stored = coded ? (faro_strings){strings.base, d.refs, d.count} : strings;
+    size_t size = measure(stored);
+    if (size == SIZE_MAX)
+        return false;
+
+    const uint8_t *start = w->at;
+    if (coded) {
+        faro_put_byte(w, FARO_STRINGS_DICTIONARY);
+        faro_put_count(w, d.count);
+        faro_put_numbers(w, &plan->codes, d.codes, strings.count);
+    }
+    faro_strings_method method = size < MIN_TRIAL_BYTES ? FARO_BY_RAW_TEXT : plan->method;
+    faro_put_byte(w, method == FARO_BY_WORDS ? FARO_STRINGS_WORDS : FARO_STRINGS_TEXT);
+    put_lengths(w, &plan->lengths, stored);
+    put_bodies(w, plan, method, false, stored, size);
+    faro_review_note(&plan->review, review, strings.count, (size_t)(w->at - start));
+    return true;
+}

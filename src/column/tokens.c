@@ -1,0 +1,193 @@
+/* Text as words that repeat.
+ *
+ * LZ4 and zstd spend most of their time on mispredicted branches, as they look for where each match
+ * starts and ends. Prose, addresses and identifiers repeat whole words, whose ends a vector finds
+ * at once. So the text is cut there, and each token is either new or the number of an earlier one,
+ * which both directions work out with no branch at all.
+ *
+ *   text      "to be or not to be "
+ *   codes     0 0 0 0 1 2
+ *   lengths   3 3 3 4
+ *   literals  "to be or not "
+ *
+ * Codes and lengths go in batches, each as a list of numbers, and the literals follow them all. */
+#include "column/distinct.h"
+#include "column/text.h"
+
+/* A token of the text, and its number. */
+typedef struct seen_token {
+    uint32_t span; /* Its offset, shifted by SPAN_SHIFT, and its length. */
+    uint32_t code;
+} seen_token;
+
+constexpr unsigned SPAN_SHIFT = 8;
+constexpr unsigned MIN_TABLE_BITS = 8;
+constexpr unsigned MAX_TABLE_BITS = 13;
+
+typedef struct matcher {
+    const uint8_t *text;
+    seen_token *table; /* The latest token with each hash. */
+    unsigned table_bits;
+    uint32_t distinct;
+    uint8_t *literals_end;
+} matcher;
+
+/* Gives each token its code, and lists the spans of the new ones. Returns how many those are. */
+static size_t match(matcher *m, const uint32_t *ends, size_t count, uint64_t *codes,
+                    uint64_t *spans)
+{
+    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX};
+    const uint8_t *text = m->text;
+    seen_token *table = m->table;
+    unsigned shift = 64 - m->table_bits;
+    uint32_t next_code = m->distinct + 1;
+    size_t fresh = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t start = ends[i], length = ends[i + 1] - start;
+        const uint8_t *mask = (const uint8_t *)ones_then_zeros + FARO_TOKEN_MAX_BYTES - length;
+        uint64_t low = faro_load_le64(text + start) & faro_load_le64(mask);
+        uint64_t high = faro_load_le64(text + start + 8) & faro_load_le64(mask + 8);
+        seen_token *seen = &table[(low + high * 5) * FARO_HASH_FACTOR >> shift];
+
+        const uint8_t *earlier = text + (seen->span >> SPAN_SHIFT);
+        uint64_t differs = ((faro_load_le64(earlier) & faro_load_le64(mask)) ^ low) |
+                           ((faro_load_le64(earlier + 8) & faro_load_le64(mask + 8)) ^ high) |
+                           ((uint8_t)seen->span ^ length);
+        uint32_t is_new = differs != 0;
+        uint32_t code = seen->code & (is_new - 1);
+        uint32_t span = start << SPAN_SHIFT | length;
+        *seen = (seen_token){span, code | ((next_code + (uint32_t)fresh) & -is_new)};
+        codes[i] = code;
+        spans[fresh] = span;
+        fresh += is_new;
+    }
+    m->distinct += (uint32_t)fresh;
+    return fresh;
+}
+
+/* Appends the new tokens to the literals, and turns their spans into lengths less one. */
+static void keep_literals(matcher *m, uint64_t *spans, size_t count)
+{
+    const uint8_t *text = m->text;
+    uint8_t *out = m->literals_end;
+    for (size_t i = 0; i < count; i++) {
+        size_t length = (uint8_t)spans[i];
+        memcpy(out, text + (spans[i] >> SPAN_SHIFT), FARO_TOKEN_MAX_BYTES);
+        out += length;
+        spans[i] = length - 1;
+    }
+    m->literals_end = out;
+}
+
+static void put_batches(faro_list_writer *w, faro_tokens_plan *plan, matcher *m, size_t size,
+                        const uint64_t *breaks)
+{
+    uint32_t ends[FARO_LIST_ROOM];
+    alignas(64) uint64_t codes[FARO_LIST_ROOM], lengths[FARO_LIST_ROOM];
+    ends[0] = 0;
+    for (size_t block = 0; ends[0] < size && !w->full;) {
+        size_t count = w->kernels->cut_tokens(ends, m->text, size, breaks, &block);
+        size_t fresh = match(m, ends, count, codes, lengths);
+        keep_literals(m, lengths, fresh);
+        faro_put_count(w, count);
+        faro_put_count(w, fresh);
+        faro_put_numbers_as(w, &(faro_recipe){}, lengths, fresh);
+        faro_put_numbers(w, &plan->codes, codes, count);
+        ends[0] = ends[count];
+    }
+}
+
+void faro_put_tokens(faro_list_writer *w, faro_tokens_plan *plan, bool learn, faro_bytes text,
+                     const uint64_t *breaks)
+{
+    unsigned bits = (unsigned)faro_clamp(faro_bit_width(text.size), MIN_TABLE_BITS, MAX_TABLE_BITS);
+    seen_token *table = faro_scratch(w, &w->token_table, sizeof *table << bits);
+    uint8_t *literals = faro_scratch(w, &w->literals, text.size);
+    if (text.size == 0 || !table || !literals || !faro_has_room(w, 4))
+        return;
+    memset(table, 0, sizeof *table << bits);
+    matcher m = {.text = text.data, .table = table, .table_bits = bits, .literals_end = literals};
+
+    *w->at = FARO_TEXT_TOKENS;
+    uint8_t *batches = w->at += 4;
+    put_batches(w, plan, &m, text.size, breaks);
+    faro_store_le24(batches - 3, (size_t)(w->at - batches));
+
+    size_t literal_bytes = (size_t)(m.literals_end - literals);
+    if (learn)
+        faro_learn_alphabet(&plan->alphabet, literals, literal_bytes);
+    faro_put_count(w, literal_bytes);
+    faro_put_nibbles(w, &plan->alphabet, literals, literal_bytes);
+}
+
+typedef struct expander {
+    uint8_t *at;
+    uint8_t *end;
+    size_t distinct;
+    size_t literals_used;
+    size_t literal_bytes;
+} expander;
+
+/* Adds the spans of `count` new tokens, from index 1 on. */
+static bool get_spans(faro_list_reader *r, expander *x, size_t count)
+{
+    alignas(64) uint64_t lengths[FARO_LIST_ROOM];
+    r->tokens.size = x->distinct ? (x->distinct + 1) * sizeof(uint32_t) : 0;
+    if (!faro_get_numbers(r, lengths, count) ||
+        !faro_make_room(r, &r->tokens, count * sizeof(uint32_t)) ||
+        (count > 0 && r->kernels->any_bits(lengths, count) >= FARO_TOKEN_MAX_BYTES))
+        return false;
+    uint32_t *spans = (uint32_t *)r->tokens.data + 1 + x->distinct;
+    size_t used = x->literals_used;
+    for (size_t i = 0; i < count; i++) {
+        spans[i] = (uint32_t)(used << SPAN_SHIFT | (lengths[i] + 1));
+        used += lengths[i] + 1;
+    }
+    x->literals_used = used;
+    return used <= x->literal_bytes;
+}
+
+static bool get_batch(faro_list_reader *r, expander *x)
+{
+    alignas(64) uint64_t codes[FARO_LIST_ROOM];
+    size_t count, fresh;
+    if (!faro_get_count(r, &count, FARO_LIST_MAX) || !faro_get_count(r, &fresh, count) ||
+        count == 0 || !get_spans(r, x, fresh) || !faro_get_numbers(r, codes, count))
+        return false;
+
+    const uint32_t *spans = (const uint32_t *)r->tokens.data;
+    const uint8_t *literals = r->literals.data;
+    uint8_t *at = x->at, *end = x->end;
+    size_t latest = x->distinct, known = latest + fresh;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        size_t is_new = codes[i] == 0;
+        latest += is_new;
+        size_t code = codes[i] | (latest & -is_new);
+        if (code > known || at >= end)
+            return false;
+        uint32_t span = spans[code];
+        memcpy(at, literals + (span >> SPAN_SHIFT), FARO_TOKEN_MAX_BYTES);
+        at += (uint8_t)span;
+    }
+    x->at = at;
+    x->distinct = known;
+    return latest == known;
+}
+
+bool faro_get_tokens(faro_list_reader *r, uint8_t *out, size_t size)
+{
+    expander x = {.at = out, .end = out + size};
+    faro_bytes batches = faro_get_sized(r);
+    if (!faro_get_count(r, &x.literal_bytes, size) ||
+        !faro_make_room(r, &r->literals, x.literal_bytes) ||
+        !faro_get_nibbles(r, r->literals.data, x.literal_bytes))
+        return false;
+
+    faro_cursor after = r->in;
+    for (r->in = faro_cursor_over(batches); r->in.left > 0;)
+        if (!get_batch(r, &x))
+            return false;
+    r->in = after;
+    return x.at == x.end && x.literals_used == x.literal_bytes;
+}
