@@ -14,7 +14,7 @@ from pydoc_data.topics import topics
 import duckdb
 import pyarrow
 
-from bench.data import cached, tpch_table
+from bench.data import cached, tpcds_table, tpch_table
 from scripts.locations import ROOT, spark_environment, spark_home
 
 # Random values are hashes of the row number and a salt, so every run gets the same tables.
@@ -74,14 +74,7 @@ def _tpch(table: str, columns: str = "*") -> Source:
 
 
 def _tpcds(table: str) -> Source:
-    def source(_db: duckdb.DuckDBPyConnection, scratch: Path) -> str:
-        tpcgen = Path(sys.executable).with_name("tpcgen-cli")
-        folder = scratch / "tpcds"
-        options = ["--quiet", f"--tables={table}", f"--output-dir={folder}"]
-        subprocess.run([tpcgen, "tpcds", "parquet", *options], check=True)
-        return f"FROM '{folder / table}.parquet'"
-
-    return source
+    return lambda _db, _scratch: f"FROM '{tpcds_table(table, 1)}'"
 
 
 def _flights(_db: duckdb.DuckDBPyConnection, scratch: Path) -> str:
