@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "storage/disk_state.h"
 #include "storage/environment.h"
+#include "storage/java_hash.h"
 #include "storage/scratch.h"
 #include "storage/shutdown.h"
 #include "storage/tree.h"
@@ -17,7 +18,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-constexpr uint32_t DEFAULT_SUBDIRECTORIES = 64;
 constexpr uint32_t DEFAULT_RETRY_AFTER_MS = 30'000;
 
 /* Leaves room in a faro_path for `/blockmgr-<UUID>/<subdirectory>/<name>`. */
@@ -224,7 +224,7 @@ static faro_status open_over(faro_disk **out, const faro_disk_options *options,
     disk->options.roots = nullptr;
     disk->options.root_count = 0;
     if (!options->subdirectories)
-        disk->options.subdirectories = DEFAULT_SUBDIRECTORIES;
+        disk->options.subdirectories = FARO_DEFAULT_SUBDIRECTORIES;
     if (!options->retry_after_ms)
         disk->options.retry_after_ms = DEFAULT_RETRY_AFTER_MS;
     pthread_mutex_init(&disk->making_mutex, nullptr);

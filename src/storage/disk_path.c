@@ -19,8 +19,7 @@ faro_status faro_disk_slot(const faro_disk *disk, const char *name, faro_slot *o
         return faro_error_set(
             err, FARO_ERR_INVALID,
             "a block's name must be one file name of at most %d bytes, not \"%s\"", NAME_MAX, name);
-    int32_t java_hash = faro_java_string_hash((faro_bytes){(const uint8_t *)name, length});
-    uint32_t hash = (java_hash < 0 ? -(uint32_t)java_hash : (uint32_t)java_hash) & INT32_MAX;
+    uint32_t hash = faro_name_hash(name);
     out->root = hash % disk->root_count;
     out->subdirectory = (uint32_t)(hash / disk->root_count % disk->options.subdirectories);
     return FARO_OK;

@@ -1,5 +1,7 @@
 #include "storage/java_hash.h"
 
+#include <string.h>
+
 constexpr uint32_t REPLACEMENT_CHARACTER = 0xfffd;
 
 /* Takes a sequence that begins with a byte of 0x80 or more. As in Java, the longest start of a
@@ -37,4 +39,11 @@ int32_t faro_java_string_hash(faro_bytes utf8)
         hash = 31 * hash + unit;
     }
     return (int32_t)hash;
+}
+
+/* INT32_MIN has no absolute value, and gives 0. */
+uint32_t faro_name_hash(const char *name)
+{
+    int32_t hash = faro_java_string_hash((faro_bytes){(const uint8_t *)name, strlen(name)});
+    return (hash < 0 ? -(uint32_t)hash : (uint32_t)hash) & INT32_MAX;
 }

@@ -178,6 +178,7 @@ static faro_status inspect(inspection *in, faro_path_list where, faro_error *err
 {
     faro_inspection *report = &in->report;
     FARO_TRY(faro_survey_take(&in->survey, where, err));
+    FARO_TRY(faro_survey_find_executors(&in->survey, err));
     FARO_TRY(count_files(in, err));
     FARO_TRY(add_shuffles(in, err));
     report->directories = FARO_ITEM_COUNT(in->survey.directories, faro_surveyed_directory);

@@ -118,30 +118,6 @@ static void pair_namesakes(namesakes *n)
             n->maps[i].uncommitted[file->part] = true;
 }
 
-static size_t executor_of(const faro_surveyed_directory *directories, size_t directory)
-{
-    while (directories[directory].executor != directory)
-        directory = directories[directory].executor;
-    return directory;
-}
-
-static void join_directories(faro_survey *s)
-{
-    faro_surveyed_directory *directories = FARO_ITEMS(s->directories, faro_surveyed_directory);
-    for (size_t i = 0; i < FARO_ITEM_COUNT(s->maps, faro_surveyed_map); i++) {
-        const faro_surveyed_map *map = &FARO_ITEMS(s->maps, faro_surveyed_map)[i];
-        for (size_t part = 0; part < FARO_MAP_FILE_COUNT; part++) {
-            if (!map->files[part])
-                continue;
-            size_t a = executor_of(directories, faro_surveyed_map_file(map)->directory);
-            size_t b = executor_of(directories, map->files[part]->directory);
-            directories[faro_max(a, b)].executor = faro_min(a, b);
-        }
-    }
-    for (size_t i = 0; i < FARO_ITEM_COUNT(s->directories, faro_surveyed_directory); i++)
-        directories[i].executor = executor_of(directories, i);
-}
-
 faro_status faro_survey_pair_files(faro_survey *s, faro_error *err)
 {
     FARO_SORT_ITEMS(s->files, faro_surveyed_file, compare_files);
@@ -156,6 +132,5 @@ faro_status faro_survey_pair_files(faro_survey *s, faro_error *err)
         pair_namesakes(&n);
         s->maps.size += n.map_count * sizeof *n.maps;
     }
-    join_directories(s);
     return FARO_OK;
 }

@@ -9,7 +9,7 @@
 typedef struct faro_surveyed_directory {
     const char *path;
     const char *failure; /* Why it could not be listed, or NULL. */
-    size_t executor;     /* The first directory that map outputs show to be of the same one. */
+    size_t executor;     /* The first directory of the same one, once executors are found. */
 } faro_surveyed_directory;
 
 typedef struct faro_surveyed_file {
@@ -52,6 +52,9 @@ void faro_survey_free(faro_survey *s);
 
 /* Fills `maps` from `files`. Part of faro_survey_take. */
 [[nodiscard]] faro_status faro_survey_pair_files(faro_survey *s, faro_error *err);
+
+/* Sets each directory's `executor`. */
+[[nodiscard]] faro_status faro_survey_find_executors(faro_survey *s, faro_error *err);
 
 /* The data file if there is one, or else another. */
 const faro_surveyed_file *faro_surveyed_map_file(const faro_surveyed_map *map);

@@ -1,0 +1,87 @@
+import fcntl
+import os
+import uuid
+
+import pytest
+from shuffle_files import new_blockmgr, place, report, run
+
+
+def filled(root, scratch=False):
+    directory = new_blockmgr(root, scratch)
+    place([directory], "rdd_0_0").write_bytes(b"12345")
+    return directory
+
+
+@pytest.fixture
+def live(tmp_path):
+    directory = filled(tmp_path, scratch=True)
+    descriptor = os.open(directory, os.O_RDONLY)
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    yield directory
+    os.close(descriptor)
+
+
+def states(result):
+    return {item["path"]: (item["kind"], item["deleted"]) for item in result["leftovers"]}
+
+
+def test_only_abandoned_directories_go_unasked(faro, tmp_path, live):
+    dead = filled(tmp_path / "below", scratch=True)
+    sparks = filled(tmp_path)
+    temp = place([sparks], f"temp_shuffle_{uuid.uuid4()}")
+    temp.touch()
+    expected = {
+        str(live): ("in-use", False),
+        str(dead): ("abandoned", False),
+        str(sparks): ("spark", False),
+        str(temp): ("temp-file", False),
+    }
+    assert states(report(faro, "clean", tmp_path)) == expected
+    assert dead.exists()
+    expected[str(dead)] = ("abandoned", True)
+    assert states(report(faro, "clean", tmp_path, live, "--delete")) == expected
+    assert [path.exists() for path in (live, dead, sparks, temp)] == [True, False, True, True]
+
+    run(faro, "clean", temp, "--delete")
+    assert (temp.exists(), sparks.exists()) == (False, True)
+    run(faro, "clean", tmp_path, f"{sparks}/", "--delete")
+    assert (sparks.exists(), live.exists()) == (False, True)
+
+
+def test_size_and_age_are_of_the_files(faro, tmp_path):
+    directory = filled(tmp_path)
+    now = directory.stat().st_mtime
+    os.utime(directory, (0, now - 9 * 86_400))
+    os.utime(place([directory], "rdd_0_0"), (0, now - 3.5 * 86_400))
+    (item,) = report(faro, "clean", tmp_path)["leftovers"]
+    assert (item["bytes"], item["age_seconds"] // 86_400) == (5, 3)
+    assert f"5 B      3 d  {directory}" in run(faro, "clean", tmp_path).stdout.decode()
+
+
+def test_no_link_is_followed(faro, tmp_path):
+    outside = filled(tmp_path / "outside", scratch=True)
+    inside = filled(tmp_path / "inside", scratch=True)
+    (inside / "ff").symlink_to(outside)
+    (inside.parent / "parent").symlink_to(outside.parent)
+    link = inside.parent / outside.name
+    link.symlink_to(outside)
+    assert list(states(report(faro, "clean", inside.parent, "--delete"))) == [str(inside)]
+    for spelling in (link, f"{link}/"):
+        assert b"symbolic link" in run(faro, "clean", spelling, "--delete", code=1).stderr
+    assert place([outside], "rdd_0_0").exists()
+
+
+def test_a_store_and_other_files_are_refused(faro, tmp_path, live):
+    store = tmp_path / "faro-store"
+    store.mkdir()
+    in_store = place([store], f"temp_local_{uuid.uuid4()}")
+    in_live = place([live], f"temp_local_{uuid.uuid4()}")
+    in_store.touch()
+    in_live.touch()
+    block = place([filled(tmp_path)], "rdd_0_0")
+    dead = filled(tmp_path, scratch=True)
+    for path in (store, in_store, in_live, block):
+        assert str(path) in run(faro, "clean", dead, path, "--delete", code=1).stderr.decode()
+    assert dead.exists()
+    run(faro, "clean", tmp_path, "--delete")
+    assert all(path.exists() for path in (in_store, in_live, block))
