@@ -1,6 +1,7 @@
 /* A reservoir of keys gives the bounds. To place a key, the bytes that all bounds share are
- * skipped, and the next eight are searched as one integer. The search has no branches and runs for
- * several keys at once, so that their loads overlap. Whole keys are compared only on a tie. */
+ * skipped, and the next eight are taken as one integer. A table over equal slices of that integer
+ * narrows the search to a few bounds. The search has no branches and runs for several keys at once,
+ * so that their loads overlap. Whole keys are compared only on a tie. */
 #include <faro/partitioner.h>
 
 #include "base/bytes.h"
@@ -22,6 +23,7 @@ constexpr size_t MIN_KEPT_KEY_BYTES = 1024;
 constexpr size_t MIN_SAMPLES_PER_PARTITION = 16;
 
 constexpr size_t GROUP_KEYS = 8;
+constexpr size_t MAX_SLICES = 1 << 15;
 
 struct faro_range_partitioner {
     uint32_t partitions;
@@ -37,9 +39,13 @@ struct faro_range_partitioner {
     uint64_t random_state;
 
     size_t shared_bytes; /* That all bounds begin with. */
-    size_t prefix_count; /* A power of two above `count`. The padding is UINT64_MAX. */
-    uint64_t *prefixes;  /* Of each bound, after the shared bytes. */
+    uint64_t *prefixes;  /* Of each bound, after the shared bytes, padded with UINT64_MAX. */
     uint32_t *tie_ends;  /* For each prefix, the first bound with a greater one. */
+
+    uint32_t *slice_starts; /* For each slice, the number of bounds in those before it. */
+    size_t last_slice;
+    unsigned slice_bits; /* A slice is 2^slice_bits wide, and the first starts at prefixes[0]. */
+    size_t window;       /* A power of two above the most bounds in any slice. */
 };
 
 faro_status faro_range_partitioner_open(faro_range_partitioner **out, uint32_t partitions,
@@ -93,9 +99,9 @@ static void drop_sample(faro_range_partitioner *p, size_t index)
 static faro_status keep_sample(faro_range_partitioner *p, faro_bytes key, faro_error *err)
 {
     size_t size = faro_min(key.size, p->max_key_bytes);
-    uint8_t *copy = malloc(size + 1);
+    uint8_t *copy = calloc(faro_max(size, 8), 1); /* Its first word can always be loaded. */
     if (!copy)
-        return faro_error_no_memory(err, size + 1);
+        return faro_error_no_memory(err, size);
     if (size)
         memcpy(copy, key.data, size);
     p->keys[p->count++] = (faro_bytes){copy, size};
@@ -165,7 +171,17 @@ static inline uint64_t prefix_of(const uint8_t *data, size_t size)
            (uint64_t)data[size - 1] << (64 - 8 * size);
 }
 
-static void index_bounds(faro_range_partitioner *p)
+static unsigned bit_width(uint64_t value)
+{
+    return 64 - (unsigned)__builtin_clzg(value, 64);
+}
+
+static size_t power_of_two_above(size_t value)
+{
+    return (size_t)1 << bit_width(value);
+}
+
+static void find_prefixes(faro_range_partitioner *p, size_t slots)
 {
     if (p->count > 1) {
         faro_bytes first = p->keys[0];
@@ -174,7 +190,7 @@ static void index_bounds(faro_range_partitioner *p)
                first.data[p->shared_bytes] == last.data[p->shared_bytes])
             p->shared_bytes++;
     }
-    for (size_t i = p->prefix_count; i-- > 0;) {
+    for (size_t i = slots; i-- > 0;) {
         if (i >= p->count) {
             p->prefixes[i] = UINT64_MAX;
             p->tie_ends[i] = (uint32_t)p->count;
@@ -187,28 +203,48 @@ static void index_bounds(faro_range_partitioner *p)
     }
 }
 
-static size_t power_of_two_above(size_t value)
+static inline size_t slice_of(const faro_range_partitioner *p, uint64_t prefix)
 {
-    return (size_t)1 << (64 - __builtin_clzg(value, 64));
+    uint64_t first = p->prefixes[0];
+    return faro_min((faro_max(prefix, first) - first) >> p->slice_bits, p->last_slice);
+}
+
+static void find_slices(faro_range_partitioner *p, size_t slices)
+{
+    p->last_slice = slices - 1;
+    uint64_t span = p->count ? p->prefixes[p->count - 1] - p->prefixes[0] : 0;
+    p->slice_bits = bit_width(span / slices);
+    size_t most = 0;
+    for (size_t slice = 0, bound = 0; slice < slices; slice++) {
+        p->slice_starts[slice] = (uint32_t)bound;
+        while (bound < p->count && slice_of(p, p->prefixes[bound]) == slice)
+            bound++;
+        most = faro_max(most, bound - p->slice_starts[slice]);
+    }
+    p->window = power_of_two_above(most);
 }
 
 faro_status faro_range_partitioner_seal(faro_range_partitioner *p, faro_error *err)
 {
     if (p->sealed)
         return FARO_OK;
-    size_t slots = power_of_two_above(faro_min(p->count, p->partitions - 1));
-    size_t bytes = slots * (sizeof *p->prefixes + sizeof *p->tie_ends);
+    size_t most_bounds = faro_min(p->count, p->partitions - 1);
+    size_t slots = most_bounds + power_of_two_above(most_bounds); /* A window may start last. */
+    size_t slices = faro_min(8 * power_of_two_above(most_bounds), MAX_SLICES);
+    size_t bytes =
+        slots * (sizeof *p->prefixes + sizeof *p->tie_ends) + slices * sizeof *p->slice_starts;
     p->prefixes = malloc(bytes);
     if (!p->prefixes)
         return faro_error_no_memory(err, bytes);
     p->tie_ends = (uint32_t *)(p->prefixes + slots);
+    p->slice_starts = p->tie_ends + slots;
 
     qsort(p->keys, p->count, sizeof *p->keys, compare_keys);
     keep_only_bounds(p);
     faro_bytes *smaller = realloc(p->keys, (p->count + 1) * sizeof *p->keys);
     p->keys = smaller ? smaller : p->keys;
-    p->prefix_count = power_of_two_above(p->count);
-    index_bounds(p);
+    find_prefixes(p, slots);
+    find_slices(p, slices);
     p->sealed = true;
     return FARO_OK;
 }
@@ -244,31 +280,55 @@ static size_t break_tie(const faro_range_partitioner *p, faro_bytes key, size_t 
     return low;
 }
 
+/* Negative, zero or positive as the key is before, among or after those with the shared bytes. */
+static int compare_shared(const faro_range_partitioner *p, faro_bytes key)
+{
+    return compare_short((faro_bytes){key.data, faro_min(key.size, p->shared_bytes)},
+                         (faro_bytes){p->keys[0].data, p->shared_bytes});
+}
+
+/* Whether compare_shared would give 0, but quickly. It may say no for a key below eight bytes. */
+[[gnu::always_inline]] static inline bool surely_shares(const faro_range_partitioner *p,
+                                                        faro_bytes key)
+{
+    size_t shared = p->shared_bytes;
+    if (key.size < faro_max(shared, 8))
+        return false;
+    const uint8_t *bound = p->keys[0].data;
+    if (shared < 8)
+        return (faro_load_le64(key.data) ^ faro_load_le64(bound)) << (64 - 8 * shared) == 0;
+    uint64_t difference =
+        faro_load_le64(key.data + shared - 8) ^ faro_load_le64(bound + shared - 8);
+    for (size_t at = 0; at + 8 < shared; at += 8)
+        difference |= faro_load_le64(key.data + at) ^ faro_load_le64(bound + at);
+    return difference == 0;
+}
+
 /* `low` is the number of bounds whose prefix is below the key's. */
 [[gnu::always_inline]] static inline size_t settle(const faro_range_partitioner *p, faro_bytes key,
                                                    uint64_t prefix, size_t low)
 {
-    if (p->shared_bytes) {
-        int order = compare_short((faro_bytes){key.data, faro_min(key.size, p->shared_bytes)},
-                                  (faro_bytes){p->keys[0].data, p->shared_bytes});
+    if (p->shared_bytes && !surely_shares(p, key)) {
+        int order = compare_shared(p, key);
         if (order != 0)
             return order < 0 ? 0 : p->count;
     }
     return p->prefixes[low] == prefix ? break_tie(p, key, low) : low;
 }
 
-[[gnu::always_inline]] static inline void assign_group(const faro_range_partitioner *p,
-                                                       uint32_t *out, const faro_bytes *keys,
-                                                       size_t count)
+[[gnu::always_inline]] static inline void assign_group(const faro_range_partitioner *restrict p,
+                                                       uint32_t *restrict out,
+                                                       const faro_bytes *keys, size_t count)
 {
     uint64_t prefixes[GROUP_KEYS];
-    size_t below[GROUP_KEYS] = {};
+    size_t below[GROUP_KEYS];
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         faro_bytes rest = after_shared(p, keys[i]);
         prefixes[i] = prefix_of(rest.data, rest.size);
+        below[i] = p->slice_starts[slice_of(p, prefixes[i])];
     }
-    for (size_t step = p->prefix_count / 2; step > 0; step /= 2) {
+    for (size_t step = p->window / 2; step > 0; step /= 2) {
         const uint64_t *probes = p->prefixes + step - 1;
 #pragma GCC unroll 8
         for (size_t i = 0; i < count; i++)
