@@ -41,3 +41,7 @@ add_custom_command(
   COMMENT "Packing faro-spark.jar"
   VERBATIM)
 add_custom_target(faro_jar ALL DEPENDS ${jar})
+
+if(FARO_BUILD_TESTS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/spark ${PROJECT_BINARY_DIR}/tests/spark)
+endif()

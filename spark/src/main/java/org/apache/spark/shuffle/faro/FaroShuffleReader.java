@@ -42,9 +42,9 @@ final class FaroShuffleReader<K, C> implements ShuffleReader<K, C> {
 
     private <A, B> Iterator<Product2<A, B>> readThroughSpark(BaseShuffleHandle<A, ?, B> through) {
         SparkEnv env = SparkEnv.get();
-        return new BlockStoreShuffleReader<>(through, range.blocks(), task, reporter,
-                FrameOpener.create(decoders, task), env.blockManager(), env.mapOutputTracker(),
-                range.fetchesInBatches(task))
-                .read();
+        ShuffleReader<A, B> reader = new BlockStoreShuffleReader<>(through, range.blocks(), task,
+                reporter, FrameOpener.create(decoders, task), env.blockManager(),
+                env.mapOutputTracker(), range.fetchesInBatches(task));
+        return new IndexGuard<>(range, reader::read);
     }
 }

@@ -7,13 +7,18 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.serializer.SerializerManager;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.util.TaskCompletionListener;
-import org.objenesis.ObjenesisHelper;
+import org.objenesis.ObjenesisStd;
+import org.objenesis.instantiator.ObjectInstantiator;
 
 /**
  * Gives Spark's reader a {@link FrameInputStream} wherever it would open a decompressor. Only there
  * does an IOException become a fetch failure, which reruns the map; anywhere else it fails the job.
  */
 final class FrameOpener extends SerializerManager implements TaskCompletionListener {
+    // Not ObjenesisHelper, whose cache goes by name and would mix up class loaders.
+    private static final ObjectInstantiator<FrameOpener> INSTANTIATOR =
+            new ObjenesisStd().getInstantiatorOf(FrameOpener.class);
+
     private DecoderPool decoders;
     private FrameInputStream current; // Spark reads one block at a time.
     private boolean taskEnded;
@@ -24,7 +29,7 @@ final class FrameOpener extends SerializerManager implements TaskCompletionListe
     }
 
     static FrameOpener create(DecoderPool decoders, TaskContext task) {
-        FrameOpener opener = ObjenesisHelper.newInstance(FrameOpener.class);
+        FrameOpener opener = INSTANTIATOR.newInstance();
         opener.decoders = decoders;
         task.addTaskCompletionListener(opener);
         return opener;

@@ -122,7 +122,7 @@ final class RowIterator
             return false;
         }
         block = blocks.next()._2();
-        reporter.incRecordsRead(-1); // Spark's reader has counted the block as a record.
+        unreportedRows--; // Spark's reader has counted the block, which stands for its first row.
         if (buffer == null) {
             buffer = pool.borrowRowBuffer();
         }

@@ -10,7 +10,7 @@ import org.apache.spark.serializer.SerializationStream;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.serializer.SerializerInstance;
 import org.apache.spark.shuffle.BaseShuffleHandle;
-import org.objenesis.ObjenesisHelper;
+import org.objenesis.ObjenesisStd;
 import scala.Option;
 import scala.Tuple2;
 import scala.collection.Iterator;
@@ -24,7 +24,7 @@ import scala.reflect.ClassTag;
  */
 final class WholeBlocks extends ShuffleDependency<Object, Object, InputStream> {
     private static final long serialVersionUID = 1;
-    private static final WholeBlocks DEPENDENCY = ObjenesisHelper.newInstance(WholeBlocks.class);
+    private static final WholeBlocks DEPENDENCY = new ObjenesisStd().newInstance(WholeBlocks.class);
     private static final Serializer SERIALIZER = new BlockSerializer();
 
     /** Never run: the parent's constructor would register a new shuffle. */
