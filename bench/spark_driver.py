@@ -5,11 +5,13 @@ can run many applications in turn. The Spark benchmarks and tests share it.
 """
 
 import hashlib
+import json
 import os
 import shutil
 import subprocess
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +21,8 @@ from py4j.java_gateway import GatewayParameters, JavaGateway
 from scripts import locations
 
 MANAGER = "org.apache.spark.shuffle.faro.FaroShuffleManager"
+
+HARNESS = Path(__file__).with_name("spark_harness")
 
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 """JVM options for short runs whose speed is not being measured."""
@@ -186,6 +190,22 @@ class Driver:
             self._gateway.close()
             self._process.stdin.close()
             self._process.wait()
+
+
+class Tally:
+    """What an application's tasks and Faro have reported. The driver needs HARNESS's classes."""
+
+    def __init__(self, driver: Driver, session: Any) -> None:
+        self._harness = driver.jvm.faro.harness
+        self._recorder = self._harness.Recorder(session.sparkContext())
+
+    def tasks(self) -> Counter[str]:
+        """Return the totals of the tasks that have ended since the last call."""
+        return Counter(json.loads(self._recorder.take()))
+
+    def faro(self) -> Counter[str]:
+        """Return the counters of the "faro" source in the driver's metrics system."""
+        return Counter(json.loads(self._harness.Recorder.faroCounters()))
 
 
 def setting_text(value: object) -> str:

@@ -23,13 +23,21 @@ public final class Recorder extends SparkListener {
     public String take() throws TimeoutException {
         context.listenerBus().waitUntilEmpty();
         synchronized (this) {
-            String json = totals.entrySet()
-                                  .stream()
-                                  .map(total -> '"' + total.getKey() + "\":" + total.getValue())
-                                  .collect(Collectors.joining(",", "{", "}"));
+            String json = json(totals);
             totals.clear();
             return json;
         }
+    }
+
+    /** The counters of the "faro" source in this JVM's metrics system, as JSON. */
+    public static String faroCounters() {
+        Map<String, Long> counts = new TreeMap<>();
+        for (var sources = Services.metrics().getSourcesByName("faro").iterator();
+                sources.hasNext();) {
+            sources.next().metricRegistry().getCounters().forEach(
+                    (name, counter) -> counts.put(name, counter.getCount()));
+        }
+        return json(counts);
     }
 
     @Override
@@ -53,6 +61,13 @@ public final class Recorder extends SparkListener {
         add("memoryBytesSpilled", metrics.memoryBytesSpilled());
         add("diskBytesSpilled", metrics.diskBytesSpilled());
         totals.merge("peakMemory", metrics.peakExecutionMemory(), Math::max);
+    }
+
+    private static String json(Map<String, Long> values) {
+        return values.entrySet()
+                .stream()
+                .map(entry -> '"' + entry.getKey() + "\":" + entry.getValue())
+                .collect(Collectors.joining(",", "{", "}"));
     }
 
     private void add(String name, long value) {

@@ -3,6 +3,7 @@ package faro.harness;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.zip.CRC32;
 
 import org.apache.spark.rdd.RDD;
@@ -53,6 +54,21 @@ public final class Rows {
             count++;
         }
         return List.of(List.of(count, inOrder.getValue(), sum).toString()).iterator();
+    }
+
+    /** Reads only the first rows of the first partition, and returns how many there were. */
+    public static int take(Dataset<?> query, int count) {
+        return query.queryExecution()
+                .toRdd()
+                .toJavaRDD()
+                .map(InternalRow::numFields)
+                .take(count)
+                .size();
+    }
+
+    /** The result as a user sees it, a line for each row, in the query's order. */
+    public static String answer(Dataset<?> query) {
+        return query.collectAsList().stream().map(row -> row + "\n").collect(Collectors.joining());
     }
 
     /** Every node of the final plan, adaptive stages included, parents first. */

@@ -4,6 +4,8 @@ import org.apache.spark.MapOutputTracker;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.memory.MemoryManager;
 import org.apache.spark.metrics.MetricsSystem;
+import org.apache.spark.network.buffer.ManagedBuffer;
+import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.DiskBlockManager;
 
 /** Parts of SparkEnv, which Py4J cannot inspect: its methods name classes that Spark may lack. */
@@ -20,6 +22,10 @@ public final class Services {
 
     public static MemoryManager memory() {
         return SparkEnv.get().memoryManager();
+    }
+
+    public static ManagedBuffer localBlock(BlockId block) {
+        return SparkEnv.get().blockManager().getLocalBlockData(block);
     }
 
     public static DiskBlockManager disk() {
