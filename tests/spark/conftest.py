@@ -1,5 +1,7 @@
 """One JVM for each version of Spark, in which the tests' applications run one after another."""
 
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,6 @@ pytest.register_assert_rewrite("spark_application")
 from spark_application import Application  # noqa: E402
 
 from bench import spark_driver  # noqa: E402
-from scripts import locations  # noqa: E402
 
 HERE = Path(__file__).parent
 
@@ -23,8 +24,7 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.fixture(scope="session")
 def test_classes(spark_version):
-    harness = locations.ROOT / "bench/spark_harness"
-    sources = [*HERE.glob("java/*.java"), *harness.glob("*.java")]
+    sources = [*HERE.glob("java/*.java"), *spark_driver.HARNESS.glob("*.java")]
     return spark_driver.compile_java(spark_version, sources)
 
 
@@ -56,3 +56,21 @@ def start(driver):
 def spark(start):
     """An application in local mode with Faro's default settings."""
     return start()
+
+
+@pytest.fixture
+def mount(driver):
+    """mount(options) gives a folder with a tmpfs on it, or skips where that is not allowed."""
+    folders = []
+
+    def mount(options):
+        folder = Path(tempfile.mkdtemp(prefix="mount-", dir=driver.folder))
+        command = ["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]
+        if subprocess.run(command, capture_output=True, check=False).returncode != 0:
+            pytest.skip("cannot mount a tmpfs")
+        folders.append(folder)
+        return folder
+
+    yield mount
+    for folder in folders:
+        subprocess.run(["umount", "--lazy", folder], check=True)

@@ -8,7 +8,7 @@ import re
 import time
 from pathlib import Path
 
-from bench.spark_driver import MANAGER, setting_text
+from bench.spark_driver import MANAGER, Tally, setting_text
 
 DEFAULTS = {
     "spark.master": "local[2]",
@@ -16,6 +16,8 @@ DEFAULTS = {
     "spark.sql.shuffle.partitions": 8,
     "spark.unsafe.exceptionOnMemoryLeak": True,
 }
+
+KRYO = {"spark.serializer": "org.apache.spark.serializer.KryoSerializer"}
 
 # A table like real ones, of about 100 bytes a row, in four maps.
 ORDERS = """
@@ -51,10 +53,13 @@ class Application:
     def __init__(self, driver, settings):
         self.driver = driver
         self.jvm = driver.jvm
+        driver.stop()
+        self._older_directories = set(driver.folder.glob("**/blockmgr-*"))
         self._log_start = driver.log.stat().st_size
         self.session = driver.start(DEFAULTS | settings)
         self.context = self.session.sparkContext()
-        self._recorder = self.jvm.faro.harness.Recorder(self.context)
+        tally = Tally(driver, self.session)
+        self.tasks, self.metrics = tally.tasks, tally.faro
         self.services = self.jvm.faro.harness.Services
         self._has_mischief = False
 
@@ -96,18 +101,6 @@ class Application:
         assert sparks.faro["shufflesTaken"] == sparks.faro["mapOutputs"] == 0
         return ours, sparks
 
-    def tasks(self):
-        """The totals of the tasks that have ended since the last call."""
-        return collections.Counter(json.loads(self._recorder.take()))
-
-    def metrics(self):
-        """The counters of the "faro" source in the driver's metrics system."""
-        sources = self.services.metrics().getSourcesByName("faro")
-        if sources.isEmpty():
-            return collections.Counter()
-        counters = sources.head().metricRegistry().getCounters()
-        return collections.Counter({name: counters[name].getCount() for name in counters})
-
     def exchange(self, query):
         (exchange,) = self.jvm.faro.harness.Rows.exchanges(query)
         return exchange
@@ -129,8 +122,8 @@ class Application:
 
     def files(self, pattern="*"):
         """The block files of the driver and of every executor."""
-        found = self.driver.folder.glob(f"**/blockmgr-*/*/{pattern}")
-        return sorted(path for path in found if path.is_file())
+        directories = set(self.driver.folder.glob("**/blockmgr-*")) - self._older_directories
+        return sorted(path for directory in directories for path in directory.glob(f"*/{pattern}"))
 
     def shuffle_files(self, query, suffix=""):
         return self.files(f"shuffle_{self.shuffle_id(query)}_*{suffix}")

@@ -2,8 +2,7 @@
 
 import pytest
 from py4j.protocol import Py4JJavaError
-
-KRYO = {"spark.serializer": "org.apache.spark.serializer.KryoSerializer"}
+from spark_application import KRYO
 
 
 def run(spark, job):

@@ -2,6 +2,7 @@ package faro.test;
 
 import com.codahale.metrics.Meter;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.network.TransportContext;
 import org.apache.spark.network.server.TransportServer;
@@ -13,17 +14,20 @@ import org.apache.spark.network.util.TransportConf;
 public final class LoopbackService implements AutoCloseable {
     private final ExternalBlockHandler handler;
     private final TransportContext context;
-    private final TransportServer server;
+    private final List<TransportServer> servers = new ArrayList<>();
 
-    public LoopbackService() throws IOException {
+    /** Each executor looks for the service at its own address, on one port. */
+    public LoopbackService(List<String> hosts) throws IOException {
         TransportConf conf = new TransportConf("shuffle", MapConfigProvider.EMPTY);
         handler = new ExternalBlockHandler(conf, null);
         context = new TransportContext(conf, handler, true);
-        server = context.createServer("127.0.0.1", 0, List.of());
+        for (String host : hosts) {
+            servers.add(context.createServer(host, servers.isEmpty() ? 0 : port(), List.of()));
+        }
     }
 
     public int port() {
-        return server.getPort();
+        return servers.get(0).getPort();
     }
 
     public long bytesServed() {
@@ -33,7 +37,7 @@ public final class LoopbackService implements AutoCloseable {
 
     @Override
     public void close() {
-        server.close();
+        servers.forEach(TransportServer::close);
         context.close();
         handler.close();
     }

@@ -2,6 +2,7 @@ package faro.test;
 
 import java.io.File;
 import java.io.IOException;
+import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.memory.MemoryConsumer;
@@ -20,7 +21,7 @@ public final class Mischief implements UDF2<String, Boolean, Boolean> {
             switch (kind) {
             case "exception" -> throw new IOException("mischief");
             case "error" -> throw new AssertionError("mischief");
-            case "kill" -> task.markInterrupted("mischief");
+            case "kill" -> cancelJobs(task);
             case "squeeze" -> new Rival(task.taskMemoryManager()).run();
             case "squeeze from another thread" -> {
                 Thread thread = new Thread(new Rival(task.taskMemoryManager()));
@@ -38,6 +39,14 @@ public final class Mischief implements UDF2<String, Boolean, Boolean> {
             }
         }
         return true;
+    }
+
+    /** In local mode. Returns to the writer once the kill has arrived. */
+    private static void cancelJobs(TaskContext task) throws InterruptedException {
+        SparkContext.getOrCreate().cancelStage(task.stageId(), "mischief");
+        while (!task.isInterrupted()) {
+            Thread.sleep(10);
+        }
     }
 
     private static void removeTempFiles() {

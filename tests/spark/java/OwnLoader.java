@@ -4,11 +4,18 @@ import java.io.File;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import org.apache.spark.SparkConf;
 
 /** Loads Faro's classes and library afresh from a jar, whatever the class path holds. */
 public final class OwnLoader extends URLClassLoader {
     public OwnLoader(String jar) throws MalformedURLException {
         super(new URL[] {new File(jar).toURI().toURL()}, OwnLoader.class.getClassLoader());
+    }
+
+    public void newExecutorManager(SparkConf conf) throws ReflectiveOperationException {
+        loadClass("org.apache.spark.shuffle.faro.FaroShuffleManager")
+                .getConstructor(SparkConf.class, boolean.class)
+                .newInstance(conf, false);
     }
 
     @Override

@@ -43,13 +43,17 @@ public final class Records {
         return summary(result);
     }
 
-    static JavaPairRDD<Integer, String> pairs(SparkContext context, int count) {
+    public static JavaPairRDD<Integer, String> sorted(SparkContext context) {
+        return pairs(context, 20_000).repartitionAndSortWithinPartitions(new HashPartitioner(4));
+    }
+
+    private static JavaPairRDD<Integer, String> pairs(SparkContext context, int count) {
         return JavaSparkContext.fromSparkContext(context)
                 .parallelize(IntStream.range(0, count).boxed().toList(), 3)
                 .mapToPair(i -> new Tuple2<>(i * 31 % 1009, "value " + i));
     }
 
-    static <K, V> String summary(JavaPairRDD<K, V> result) {
+    public static <K, V> String summary(JavaPairRDD<K, V> result) {
         return result.mapPartitions(Records::summarize).collect().toString();
     }
 

@@ -1,0 +1,2 @@
+add_executable(rewrite_shuffle rewrite_shuffle.c)
+target_link_libraries(rewrite_shuffle PRIVATE faro_static)
