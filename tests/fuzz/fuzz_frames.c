@@ -6,14 +6,14 @@
 #include "base/cpu.h"
 #include "column/frame.h"
 #include "fuzz/harness.h"
-#include "support/check.h"
+#include "support/unsafe_rows.h"
 
 #include <faro/decoder.h>
 
-#include <stdio.h>
 #include <stdlib.h>
 
 constexpr size_t OUTPUT_LIMIT_BYTES = 2 << 20;
+constexpr size_t SEED_MAX_BYTES = 16 << 10;
 
 /* Input and room are allocations of exactly the size offered, so a sanitizer sees any overrun. */
 static faro_status run_once(faro_decoder *d, faro_bytes *stored, size_t step_bytes,
@@ -121,77 +121,38 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
-constexpr uint32_t SEED_FIELDS = 3;
-constexpr unsigned COLUMN_SHAPES = 14;
-
-/* Gives a slot's value, or text for it to point to, in one of the shapes that real columns have. */
-static uint64_t make_cell(unsigned shape, uint64_t row, uint64_t random, char text[static 40])
+static void add_rows(fuzz_seed_sink *add, const row_shape *shape, faro_record_kind kind,
+                     size_t count, uint64_t *seed)
 {
-    static const char *const words[] = {"", "AIR", "TRUCK", "carefully final ", "deposits sleep "};
-    double decimal = (double)(random % 100'000) / 100;
-    const uint64_t numbers[] = {
-        7,      random % 50,  1000 + row * 3,           row / 9, random % 20 ? 0 : random,
-        random, random >> 32, faro_load_le64(&decimal),
-    };
-    const char *word = words[random % 5];
-    switch (shape) {
-    case 8:
-        return (uint64_t)sprintf(text, "%s", word);
-    case 9:
-        return (uint64_t)sprintf(text, "%s%s", word, words[random / 5 % 5]);
-    case 10:
-        return (uint64_t)sprintf(text, "Customer#%09u", (unsigned)(random % 150'000));
-    case 11:
-        return (uint64_t)sprintf(text, "%llx", (unsigned long long)random);
-    case 12:
-        return (uint64_t)sprintf(text, "%c", (char)('A' + random % 3));
-    default:
-        return numbers[shape % FARO_COUNT_OF(numbers)];
-    }
+    faro_buffer rows = {};
+    faro_buffer stored = {};
+    fuzz_append(&rows, (uint8_t[]){(uint8_t)(1 + kind), (uint8_t)shape->fields}, 2);
+    fuzz_append(&stored, (uint8_t[]){0, (uint8_t)count}, 2);
+    count = append_rows(&rows, shape, count, 128 << 10, seed);
+    faro_bytes records = {rows.data + 2, rows.size - 2};
+    encode(&stored, kind, shape->fields, records, (uint32_t)count, count < 100 ? 2 : 1);
+    if (stored.size <= SEED_MAX_BYTES)
+        add(faro_buffer_bytes(&stored));
+    if (rows.size <= SEED_MAX_BYTES)
+        add(faro_buffer_bytes(&rows));
+    faro_buffer_free(&rows);
+    faro_buffer_free(&stored);
 }
 
-/* Appends a length and an UnsafeRow. In the last shape, some cells are null. */
-static void append_row(faro_buffer *out, unsigned first_shape, uint64_t row, uint64_t *seed)
-{
-    uint8_t record[4 + 8 + SEED_FIELDS * 48] = {};
-    uint8_t *body = record + 4;
-    size_t size = 8 + 8 * SEED_FIELDS;
-    for (size_t field = 0; field < SEED_FIELDS; field++) {
-        unsigned shape = (unsigned)(first_shape + field * 5) % COLUMN_SHAPES;
-        uint64_t slot = make_cell(shape, row, random_next(seed), (char *)body + size);
-        if (shape >= 8 && shape <= 12) {
-            size_t length = slot;
-            slot |= size << 32;
-            size += faro_round_up(length, 8);
-        } else if (shape == COLUMN_SHAPES - 1 && slot % 3 == 0) {
-            body[0] |= (uint8_t)(1 << field);
-            slot = 0;
-        }
-        faro_store_le64(body + 8 + 8 * field, slot);
-    }
-    faro_store_be32(record, (uint32_t)size);
-    fuzz_append(out, record, 4 + size);
-}
-
+/* Each type of column alone, at sizes that suit different encodings, and then mixtures. */
 void fuzz_make_seeds(fuzz_seed_sink *add)
 {
-    const uint32_t counts[] = {1, 6, 40, 170, 1100};
-    for (unsigned i = 0; i < COLUMN_SHAPES * FARO_COUNT_OF(counts); i++) {
-        faro_record_kind kind = i % 11 < 9 ? FARO_RECORDS_ROWS : i % 11 % 2 * FARO_RECORDS_STORED;
-        uint32_t count = counts[i / COLUMN_SHAPES];
-        faro_buffer rows = {};
-        faro_buffer stored = {};
-        fuzz_append(&rows, (uint8_t[]){(uint8_t)(1 + kind), SEED_FIELDS}, 2);
-        fuzz_append(&stored, (uint8_t[]){0, (uint8_t)i}, 2);
-        uint64_t seed = i + 1;
-        for (uint32_t row = 0; row < count; row++)
-            append_row(&rows, i, row, &seed);
-        faro_bytes records = {rows.data + 2, rows.size - 2};
-        encode(&stored, kind, SEED_FIELDS, records, count, count < 100 ? 2 : 1);
-        add(faro_buffer_bytes(&stored));
-        if (count < 1000)
-            add(faro_buffer_bytes(&rows));
-        faro_buffer_free(&rows);
-        faro_buffer_free(&stored);
+    const size_t counts[] = {3, 20, 130, 600, 1100};
+    uint64_t seed = 1;
+    for (field_type type = 0; type < FIELD_TYPES; type++) {
+        for (size_t i = 0; i < FARO_COUNT_OF(counts); i++) {
+            row_shape shape = {.fields = 1, .types = {type}, .null_percent = {i % 2 ? 10 : 0}};
+            add_rows(add, &shape, FARO_RECORDS_ROWS, counts[i], &seed);
+        }
+    }
+    for (unsigned i = 0; i < 30; i++) {
+        row_shape shape = random_row_shape(&seed);
+        faro_record_kind kind = i < 6 ? i % 3 : FARO_RECORDS_ROWS;
+        add_rows(add, &shape, kind, counts[i % 2], &seed);
     }
 }

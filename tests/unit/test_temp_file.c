@@ -13,9 +13,10 @@
 /* From now on the file can be read, but not written. */
 static void break_writes(const faro_temp_file *t)
 {
-    int fd = open(t->file.path, O_RDONLY);
-    assert_int_equal(dup2(fd, t->file.fd), t->file.fd);
-    close(fd);
+    faro_file reading;
+    assert_ok(faro_file_open(&reading, t->file.path, O_RDONLY, &err));
+    assert_int_equal(dup2(reading.fd, t->file.fd), t->file.fd);
+    faro_file_close(&reading);
 }
 
 /* A plain file in its place makes every call on the root fail. */

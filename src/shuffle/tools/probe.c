@@ -26,15 +26,21 @@ static faro_status missing(const faro_surveyed_map *map, const char *what, faro_
                           faro_surveyed_map_file(map)->path, what);
 }
 
-static faro_status load_offsets(faro_probe *p, const faro_surveyed_file *index, faro_error *err)
+static faro_status check_index_size(const faro_surveyed_file *index, faro_error *err)
 {
-    uint64_t entries = index->size_bytes / sizeof *p->offsets;
-    if (entries == 0 || index->size_bytes % sizeof *p->offsets != 0)
+    if (index->size_bytes == 0 || index->size_bytes % sizeof(uint64_t) != 0)
         return faro_error_set(err, FARO_ERR_CORRUPT, "%s has %" PRIu64 " bytes, which no index has",
                               index->path, index->size_bytes);
-    if (entries - 1 > FARO_MAX_PARTITIONS)
+    if (index->size_bytes / sizeof(uint64_t) - 1 > FARO_MAX_PARTITIONS)
         return faro_error_set(err, FARO_ERR_LIMIT, "%s lists more than %" PRIu32 " partitions",
                               index->path, FARO_MAX_PARTITIONS);
+    return FARO_OK;
+}
+
+static faro_status load_offsets(faro_probe *p, const faro_surveyed_file *index, faro_error *err)
+{
+    FARO_TRY(check_index_size(index, err));
+    uint64_t entries = index->size_bytes / sizeof *p->offsets;
     p->partitions = (uint32_t)(entries - 1);
     p->offsets = malloc(index->size_bytes);
     if (!p->offsets)
