@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -142,6 +143,12 @@ WRAP(char *, strdup, const char *text)
     return memory_fails() ? nullptr : counted(__real_strdup(text));
 }
 
+WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *),
+     void *argument)
+{
+    return memory_fails() ? EAGAIN : __real_pthread_create(thread, how, run, argument);
+}
+
 WRAP(void, free, void *memory)
 {
     live_allocations -= memory != nullptr;
@@ -198,12 +205,16 @@ WRAP(ssize_t, pwrite, int fd, const void *data, size_t size, off_t offset)
     return -1;
 }
 
+/* No power is lost here, so a sync only needs to be able to fail. */
+WRAP(int, fsync, int fd)
+{
+    return io_fails(CHANGES, fd, nullptr) ? -1 : 0;
+}
+
 /* clang-format off */
 WRAP_IO(ssize_t, pread, READS, fd, nullptr, (int fd, void *p, size_t n, off_t at), (fd, p, n, at))
 WRAP_IO(ssize_t, sendfile, CHANGES, to, nullptr, (int to, int from, off_t *at, size_t n), (to, from, at, n))
 WRAP_IO(off_t, lseek, READS, fd, nullptr, (int fd, off_t at, int whence), (fd, at, whence))
-WRAP_IO(int, fsync, CHANGES, fd, nullptr, (int fd), (fd))
-WRAP_IO(int, fdatasync, CHANGES, fd, nullptr, (int fd), (fd))
 WRAP_IO(int, ftruncate, CHANGES, fd, nullptr, (int fd, off_t size), (fd, size))
 WRAP_IO(int, flock, READS, fd, nullptr, (int fd, int how), (fd, how))
 WRAP_IO(int, fstat, READS, fd, nullptr, (int fd, struct stat *s), (fd, s))
