@@ -7,22 +7,29 @@
 constexpr unsigned LENGTH_BITS = 21;
 constexpr size_t SHORT_WORDS = 4;
 
-/* The word at `index`, or the last word if the string is shorter, or zero if it is empty. Reading
- * SHORT_WORDS so needs no branch on the length. */
-static inline uint64_t word_at(const uint8_t *string, size_t length, size_t index)
+/* Masks for SHORT_WORDS words, which keep the first `bytes` of them. Reading so many words of every
+ * short string needs no branch on its length. */
+static inline const uint8_t *masks_for(size_t bytes)
 {
-    return faro_load_le64(string + (faro_min(8 * index, length - 1) & ~(size_t)7)) &
-           -(uint64_t)(length > 0);
+    static const uint64_t ones_then_zeros[2 * SHORT_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                                              UINT64_MAX};
+    return (const uint8_t *)(ones_then_zeros + SHORT_WORDS) - bytes;
 }
 
 static void find_exact_keys(uint64_t *keys, faro_strings s)
 {
     for (size_t i = 0; i < s.count; i++) {
         size_t length = faro_ref_length(s.refs[i]);
-        uint64_t word = word_at(s.base + faro_ref_offset(s.refs[i]), length, 0);
+        uint64_t word =
+            faro_load_le64(s.base + faro_ref_offset(s.refs[i])) & -(uint64_t)(length > 0);
         /* A dirty last byte of padding must not pass for part of the length. */
         keys[i] = word >> 56 ? UINT64_MAX - i : word | length << 56;
     }
+}
+
+static inline uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return (hash << 29 | hash >> 35) + word * FARO_HASH_FACTOR;
 }
 
 [[gnu::always_inline]] static inline void find_keys(uint64_t *keys, faro_strings s, size_t words)
@@ -32,25 +39,32 @@ static void find_exact_keys(uint64_t *keys, faro_strings s)
         size_t length = faro_ref_length(s.refs[i]);
         uint64_t hash = 0;
 #pragma GCC unroll 4
-        for (size_t word = 0; word < (words ? words : (length + 7) / 8); word++)
-            hash = (hash << 29 | hash >> 35) + word_at(string, length, word) * FARO_HASH_FACTOR;
+        for (size_t at = 0; at < (words ? 8 * words : length); at += 8) {
+            uint64_t mask = words ? faro_load_le64(masks_for(length) + at) : UINT64_MAX;
+            hash = mix(hash, faro_load_le64(string + at) & mask);
+        }
         keys[i] = (hash ^ hash >> 32) << LENGTH_BITS | length;
     }
 }
 
+/* Padding is compared too, so that checking the entries' padding checks everyone's. */
 [[gnu::always_inline]] static inline bool codes_hold(const faro_dictionary *d, faro_strings s,
                                                      size_t words)
 {
-    uint64_t differs = 0;
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(1), may_alias));
+    pair differs = {};
     for (size_t i = 0; i < s.count; i++) {
         const uint8_t *string = s.base + faro_ref_offset(s.refs[i]);
         const uint8_t *entry = s.base + faro_ref_offset(d->refs[d->codes[i]]);
-        size_t length = faro_ref_length(s.refs[i]);
-#pragma GCC unroll 4
-        for (size_t word = 0; word < (words ? words : (length + 7) / 8); word++)
-            differs |= word_at(string, length, word) ^ word_at(entry, length, word);
+        size_t size = faro_padded(faro_ref_length(s.refs[i]));
+        if (words == 0 && memcmp(string, entry, size) != 0)
+            return false;
+#pragma GCC unroll 2
+        for (size_t at = 0; at < 8 * words; at += sizeof(pair))
+            differs |= (*(const pair *)(string + at) ^ *(const pair *)(entry + at)) &
+                       *(const pair *)(masks_for(size) + at);
     }
-    return differs == 0;
+    return (differs[0] | differs[1]) == 0;
 }
 
 static bool assign_codes(faro_list_writer *w, faro_dictionary *d, faro_strings s,

@@ -11,11 +11,15 @@ constexpr size_t TABLE_BYTES = sizeof(uint16_t) << TABLE_BITS;
 size_t faro_find_distinct(faro_list_writer *w, const uint64_t *keys, size_t count, uint64_t *codes,
                           uint16_t *firsts)
 {
-    bool is_new = w->recent.capacity == 0;
+    size_t few = w->kernels->find_few(keys, count, codes, firsts);
+    if (few > 0)
+        return few;
+
+    bool is_first_use = w->recent.capacity == 0;
     uint16_t *table = faro_scratch(w, &w->recent, TABLE_BYTES);
     if (!table)
         return 0;
-    if (is_new)
+    if (is_first_use)
         memset(table, 0, TABLE_BYTES);
 
     size_t distinct = 0;
@@ -24,12 +28,11 @@ size_t faro_find_distinct(faro_list_writer *w, const uint64_t *keys, size_t coun
         uint16_t *latest = &table[key * FARO_HASH_FACTOR >> (64 - TABLE_BITS)];
         size_t earlier = faro_min(*latest, i);
         *latest = (uint16_t)i;
-        /* A key that is new is led to its own code. */
-        size_t source = keys[earlier] == key ? earlier : i;
-        codes[i] = distinct;
-        codes[i] = codes[source];
+        uint64_t is_new = ((keys[earlier] ^ key) | (earlier == i)) != 0;
+        codes[i] = 0; /* In case it is read next. */
+        codes[i] = (codes[earlier] & (is_new - 1)) | (distinct & -is_new);
         firsts[distinct] = (uint16_t)i;
-        distinct += source == i;
+        distinct += is_new;
     }
     return distinct;
 }

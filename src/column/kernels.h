@@ -27,6 +27,9 @@ typedef struct faro_row_bounds {
 constexpr uint64_t FARO_REF_PRESENT = UINT64_C(1) << 63;
 constexpr unsigned FARO_REF_UNUSED_SHIFT = 56;
 
+/* Tokens are cut shorter than the format allows, so that one and its code fit 16 bytes. */
+constexpr size_t FARO_TOKEN_CUT_BYTES = 13;
+
 typedef struct faro_kernels {
     /* Transposes between the fixed part of rows and columns. */
     void (*gather)(const faro_columns *to, const uint8_t *frame, const uint64_t *starts);
@@ -43,19 +46,26 @@ typedef struct faro_kernels {
     void (*place)(uint8_t *frame, const faro_row_bounds *rows, uint64_t *refs, size_t count,
                   const uint8_t *heap);
 
-    uint64_t (*any_bits)(uint64_t *values, size_t count);
-    faro_range (*range)(uint64_t *values, size_t count);
+    uint64_t (*any_bits)(const uint64_t *values, size_t count);
+    faro_range (*range)(const uint64_t *values, size_t count);
     /* Packed values take count * width bits, rounded up to bytes. */
     void (*pack)(uint8_t *out, const uint64_t *values, size_t count, faro_range range);
     void (*unpack)(uint64_t *out, const uint8_t *in, size_t count, faro_range range);
 
-    /* Marks the values that have a bit of `mask`, or with `invert` the others, and counts them. */
-    size_t (*mark)(uint8_t *bitmap, const uint64_t *values, size_t count, uint64_t mask,
-                   bool invert);
+    /* Marks the values that are not zero, and counts them. */
+    size_t (*mark)(uint8_t *bitmap, const uint64_t *values, size_t count);
+    /* For each bit of one byte of the values, marks those that lack it. */
+    void (*mark_clear_bits)(uint8_t bitmaps[8][FARO_BITMAP_ROOM], const uint64_t *values,
+                            size_t count, size_t byte);
     size_t (*count_marks)(const uint8_t *bitmap, size_t count);
     /* Keeps the marked values, in place or not. Returns whether the others were all zero. */
     bool (*compress)(uint64_t *out, const uint64_t *values, size_t count, const uint8_t *bitmap);
     void (*expand)(uint64_t *out, const uint64_t *values, size_t count, const uint8_t *bitmap);
+
+    /* Keeps the refs that are longer than `length`, in place or not, and counts them. */
+    size_t (*keep_longer)(uint64_t *out, const uint64_t *refs, size_t count, size_t length);
+    /* As faro_find_distinct, but gives up with 0 if there are more than a few. */
+    size_t (*find_few)(const uint64_t *keys, size_t count, uint64_t *codes, uint16_t *firsts);
 
     /* out = (values - base) >> shift & mask */
     void (*extract)(uint64_t *out, const uint64_t *values, size_t count, uint64_t base,

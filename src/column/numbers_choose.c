@@ -51,10 +51,10 @@ static void enter_decimal(contest *c)
     size_t count = faro_min(c->count, SAMPLE_COUNT);
     for (uint8_t digits = 0; digits <= FARO_DECIMAL_MAX_DIGITS; digits++) {
         uint64_t errors[SAMPLE_COUNT];
-        uint8_t bitmap[SAMPLE_COUNT / 8];
+        uint8_t bitmap[FARO_BITMAP_ROOM];
         memcpy(c->copy, c->values, count * sizeof *c->copy);
         k->to_decimal(c->copy, errors, count, faro_power_of_ten(digits));
-        size_t wrong = k->mark(bitmap, errors, count, UINT64_MAX, false);
+        size_t wrong = k->mark(bitmap, errors, count);
         if (wrong <= count / 4)
             enter(c, (faro_recipe){.decimals = (uint8_t)(digits + 1)});
         if (wrong == 0)
@@ -78,7 +78,7 @@ static uint64_t common_factor(const uint64_t *values, size_t count)
 }
 
 /* The width that best suits all but the outliers of `values`. */
-static uint8_t usual_width(const faro_kernels *k, uint64_t *values, size_t count)
+static uint8_t usual_width(const faro_kernels *k, const uint64_t *values, size_t count)
 {
     faro_range range = k->range(values, count);
     size_t with_width[65] = {};
@@ -112,7 +112,7 @@ static size_t run_first_steps(contest *c, const faro_recipe *r)
     if (r->delta)
         k->differences(c->copy, c->count);
     uint8_t bitmap[FARO_BITMAP_ROOM];
-    size_t kept = r->sparse ? k->mark(bitmap, c->copy, c->count, UINT64_MAX, false) : 0;
+    size_t kept = r->sparse ? k->mark(bitmap, c->copy, c->count) : 0;
     if (kept == 0)
         return c->count;
     k->compress(c->copy, c->copy, c->count, bitmap);
@@ -160,8 +160,7 @@ faro_recipe faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size
     c.best = (faro_recipe){};
     c.best_cost = SIZE_MAX;
 
-    memcpy(c.copy, values, count * sizeof *values);
-    unsigned width = w->kernels->range(c.copy, count).width;
+    unsigned width = w->kernels->range(values, count).width;
     if (width <= 2)
         return c.best;
 

@@ -3,7 +3,7 @@
 #include "column/distinct.h"
 #include "column/numbers.h"
 
-/* Shorter lists are packed as they are. */
+/* Shorter lists say too little to choose a recipe by, and gain from no step but the first. */
 constexpr size_t MIN_PLANNED_COUNT = 4;
 
 static void put_signed(faro_list_writer *w, uint64_t value)
@@ -11,14 +11,9 @@ static void put_signed(faro_list_writer *w, uint64_t value)
     w->at = faro_put_varint(w->at, faro_zigzag(value));
 }
 
-static faro_range range_of(const faro_list_writer *w, uint64_t *values, size_t count)
+static void put_packed(faro_list_writer *w, const uint64_t *values, size_t count)
 {
-    return w->kernels->range(values, count);
-}
-
-static void put_packed(faro_list_writer *w, uint64_t *values, size_t count)
-{
-    faro_range range = range_of(w, values, count);
+    faro_range range = w->kernels->range(values, count);
     if (range.int32)
         *w->at++ = FARO_NUMBERS_INT32;
     *w->at++ = (uint8_t)range.width;
@@ -33,7 +28,7 @@ static void put_packed(faro_list_writer *w, uint64_t *values, size_t count)
 static size_t drop_zeros(faro_list_writer *w, uint64_t *values, size_t count)
 {
     uint8_t *bitmap = w->at + 1;
-    size_t kept = w->kernels->mark(bitmap, values, count, UINT64_MAX, false);
+    size_t kept = w->kernels->mark(bitmap, values, count);
     if (kept == count || kept == 0)
         return count;
     *w->at = FARO_NUMBERS_SPARSE;
@@ -84,7 +79,7 @@ static void split(faro_list_writer *w, uint64_t *values, size_t count, faro_rang
 /* Returns how many values are left. */
 static size_t split_outliers(faro_list_writer *w, uint64_t *values, size_t count, unsigned bits)
 {
-    faro_range range = range_of(w, values, count);
+    faro_range range = w->kernels->range(values, count);
     if (range.width <= bits + 1)
         return count;
     split(w, values, count, range, bits);
@@ -132,7 +127,7 @@ void faro_put_numbers_as(faro_list_writer *w, const faro_recipe *recipe, uint64_
 void faro_put_numbers(faro_list_writer *w, faro_numbers_plan *plan, uint64_t *values, size_t count)
 {
     if (count < MIN_PLANNED_COUNT || w->full) {
-        faro_put_numbers_as(w, &(faro_recipe){}, values, count);
+        faro_put_numbers_as(w, &(faro_recipe){.decimals = plan->recipe.decimals}, values, count);
         return;
     }
     bool review = plan->review.wait == 0;

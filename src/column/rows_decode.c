@@ -1,5 +1,6 @@
 /* Rebuilds rows from columns. All the columns of a group are decoded first, as only they tell how
  * long each row is. Nothing is written until the rows are known to fit the frame. */
+#include "column/nulls.h"
 #include "column/rows.h"
 
 typedef struct group {
@@ -28,16 +29,15 @@ static bool get_list(faro_list_reader *r, faro_column_kind kind, uint64_t *out, 
                                        : faro_get_numbers(r, out, count);
 }
 
-static bool get_nullable(const group *g, size_t field, uint64_t *slots)
+static bool get_nullable(const group *g, faro_column_kind kind, faro_presence present,
+                         uint64_t *slots)
 {
-    const faro_kernels *k = g->reader->kernels;
-    uint8_t bitmap[FARO_BITMAP_ROOM];
+    if (!present.bitmap)
+        return get_list(g->reader, kind, slots, present.count);
     alignas(64) uint64_t values[FARO_LIST_ROOM];
-    size_t count = k->mark(bitmap, faro_column(&g->columns, field / 64), g->columns.rows,
-                           UINT64_C(1) << field % 64, true);
-    if (!get_list(g->reader, kind_of(g, field), values, count))
+    if (!get_list(g->reader, kind, values, present.count))
         return false;
-    k->expand(slots, values, g->columns.rows, bitmap);
+    g->reader->kernels->expand(slots, values, g->columns.rows, present.bitmap);
     return true;
 }
 
@@ -55,17 +55,17 @@ static bool get_extents(const group *g, uint64_t *refs)
     return true;
 }
 
-static bool get_field(const group *g, size_t field, uint64_t any_nulls)
+static bool get_field(const group *g, size_t field, faro_nulls *nulls)
 {
     faro_column_kind kind = kind_of(g, field);
     uint64_t *slots = slots_of(g, field);
     bool sound;
     if (kind == FARO_COLUMN_EXTENTS)
         sound = get_extents(g, slots);
-    else if (kind != FARO_COLUMN_ALL_NUMBERS && (any_nulls >> field % 64 & 1))
-        sound = get_nullable(g, field, slots);
+    else if (kind == FARO_COLUMN_ALL_NUMBERS)
+        sound = faro_get_numbers(g->reader, slots, g->columns.rows);
     else
-        sound = get_list(g->reader, kind, slots, g->columns.rows);
+        sound = get_nullable(g, kind, faro_presence_of(nulls, field), slots);
     if (sound && kind >= FARO_COLUMN_STRINGS)
         g->reader->kernels->add_lengths(g->rows.ends, slots, g->columns.rows);
     return sound;
@@ -74,12 +74,13 @@ static bool get_field(const group *g, size_t field, uint64_t any_nulls)
 static bool get_fields(const group *g)
 {
     for (size_t word = faro_null_words(g->fields); word-- > 0;) {
-        uint64_t *nulls = faro_column(&g->columns, word);
-        if (!faro_get_numbers(g->reader, nulls, g->columns.rows))
+        uint64_t *words = faro_column(&g->columns, word);
+        if (!faro_get_numbers(g->reader, words, g->columns.rows))
             return false;
-        uint64_t any_nulls = g->reader->kernels->any_bits(nulls, g->columns.rows);
+        faro_nulls nulls;
+        faro_nulls_init(&nulls, g->reader->kernels, words, g->columns.rows);
         for (size_t field = faro_min(64 * word + 64, g->fields); field-- > 64 * word;)
-            if (!get_field(g, field, any_nulls))
+            if (!get_field(g, field, &nulls))
                 return false;
     }
     return true;

@@ -6,12 +6,10 @@
  * its slot points at exactly the end of what is still unclaimed. Its offsets then need not be
  * stored. A number that passes this test by chance is restored just as well, and whatever no field
  * claims is stored as one more column, so any record of the right size comes back byte for byte. */
+#include "column/nulls.h"
 #include "column/rows.h"
 
 #include <stdlib.h>
-
-/* How far ahead of the row at hand to fetch. A partition's buffer has long left the cache. */
-constexpr size_t PREFETCH_BYTES = 2048;
 
 typedef struct group {
     faro_rows_encoder *encoder;
@@ -22,12 +20,6 @@ typedef struct group {
     faro_row_bounds rows;
     uint64_t *spare_ends;
 } group;
-
-/* The rows in which one field is not null. */
-typedef struct presence {
-    size_t count;
-    uint8_t bitmap[FARO_BITMAP_ROOM]; /* Not set if they are all the rows. */
-} presence;
 
 /* Finds the group's rows from `*offset` on. Returns false if one cannot be a row of this shape. */
 static bool find_rows(group *g, faro_bytes input, size_t *offset)
@@ -47,17 +39,13 @@ static bool find_rows(group *g, faro_bytes input, size_t *offset)
         ends[i] = fixed_bytes;
     }
 
-    for (size_t fetched = at; i < count; i++) {
+    for (; i < count; i++) {
         size_t length = faro_load_be32(input.data + at);
         starts[i] = at + FARO_ROW_PREFIX_BYTES;
         ends[i] = length;
         at += FARO_ROW_PREFIX_BYTES + length;
         if (length % 8 != 0 || length < fixed_bytes || at > input.size)
             return false;
-        for (int line = 0; line < 4; line++)
-            __builtin_prefetch(input.data + faro_min(fetched + PREFETCH_BYTES, input.size) +
-                               64 * line);
-        fetched = at;
     }
     for (; i % 8 != 0; i++)
         starts[i] = starts[0];
@@ -93,16 +81,16 @@ static void accept_claim(group *g)
 
 /* The slots of the rows that are null are known to be zero. */
 static bool try_strings(group *g, faro_column_plan *plan, const uint64_t *slots,
-                        const presence *present)
+                        faro_presence present)
 {
     const faro_kernels *k = g->writer->kernels;
     size_t rows = g->columns.rows;
     alignas(64) uint64_t refs[FARO_LIST_ROOM];
-    if (k->claim(refs, g->spare_ends, slots, &g->rows, rows, g->fixed_bytes) != present->count)
+    if (k->claim(refs, g->spare_ends, slots, &g->rows, rows, g->fixed_bytes) != present.count)
         return false;
-    if (present->count < rows)
-        k->compress(refs, refs, rows, present->bitmap);
-    if (!put_strings(g, plan, refs, present->count))
+    if (present.bitmap)
+        k->compress(refs, refs, rows, present.bitmap);
+    if (!put_strings(g, plan, refs, present.count))
         return false;
     accept_claim(g);
     return true;
@@ -137,7 +125,7 @@ static bool could_be_slot(const group *g, uint64_t value)
     return (value & unlikely_bits) == 0 && faro_ref_offset(value) >= g->fixed_bytes;
 }
 
-static faro_column_kind put_field(group *g, size_t field, uint64_t any_nulls)
+static faro_column_kind put_field(group *g, size_t field, faro_presence present)
 {
     const faro_kernels *k = g->writer->kernels;
     size_t rows = g->columns.rows;
@@ -145,14 +133,9 @@ static faro_column_kind put_field(group *g, size_t field, uint64_t any_nulls)
     uint64_t *slots = faro_column(&g->columns, index);
     faro_column_plan *plan = &g->encoder->plans[index];
 
-    presence present;
-    present.count = rows;
     alignas(64) uint64_t compressed[FARO_LIST_ROOM];
     uint64_t *values = slots;
-    uint64_t null_bit = UINT64_C(1) << field % 64;
-    if (any_nulls & null_bit) {
-        const uint64_t *nulls = faro_column(&g->columns, field / 64);
-        present.count = k->mark(present.bitmap, nulls, rows, null_bit, true);
+    if (present.bitmap) {
         values = compressed;
         if (!k->compress(compressed, slots, rows, present.bitmap)) {
             if (try_extents(g, plan, slots))
@@ -163,7 +146,7 @@ static faro_column_kind put_field(group *g, size_t field, uint64_t any_nulls)
     }
 
     if (present.count > 0 && could_be_slot(g, values[0])) {
-        if (try_strings(g, plan, slots, &present))
+        if (try_strings(g, plan, slots, present))
             return FARO_COLUMN_STRINGS;
         if (try_extents(g, plan, slots))
             return FARO_COLUMN_EXTENTS;
@@ -177,13 +160,16 @@ static void put_fields(group *g, size_t word, uint8_t *kinds)
 {
     faro_list_writer *w = g->writer;
     size_t rows = g->columns.rows;
-    alignas(64) uint64_t nulls[FARO_LIST_ROOM];
-    memcpy(nulls, faro_column(&g->columns, word), faro_padded(rows) * sizeof *nulls);
-    uint64_t any_nulls = w->kernels->any_bits(nulls, rows);
-    faro_put_numbers(w, &g->encoder->plans[word].numbers, nulls, rows);
+    faro_nulls nulls;
+    faro_nulls_init(&nulls, w->kernels, faro_column(&g->columns, word), rows);
+    alignas(64) uint64_t copy[FARO_LIST_ROOM];
+    memcpy(copy, nulls.words, faro_padded(rows) * sizeof *copy);
+    faro_put_numbers(w, &g->encoder->plans[word].numbers, copy, rows);
 
-    for (size_t field = faro_min(64 * word + 64, g->encoder->fields); field-- > 64 * word;)
-        kinds[field / 4] |= (uint8_t)(put_field(g, field, any_nulls) << 2 * (field % 4));
+    for (size_t field = faro_min(64 * word + 64, g->encoder->fields); field-- > 64 * word;) {
+        faro_column_kind kind = put_field(g, field, faro_presence_of(&nulls, field));
+        kinds[field / 4] |= (uint8_t)(kind << 2 * (field % 4));
+    }
 }
 
 static void put_unclaimed(group *g)

@@ -16,8 +16,7 @@ typedef enum faro_strings_method : uint8_t {
     FARO_BY_WORDS,
     FARO_BY_TOKENS,
     FARO_BY_LZ4,
-    FARO_BY_ZSTD,
-    FARO_STRINGS_METHODS
+    FARO_BY_ZSTD
 } faro_strings_method;
 
 /* What has suited one column. Zeroed, it knows nothing. */

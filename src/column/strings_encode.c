@@ -1,21 +1,22 @@
 /* Chooses a method for a column of strings by trying each, and applies it. */
 #include "column/strings.h"
 
-/* The time of each method, as eighths of a bit to add to its size. As for numbers, a nanosecond is
- * worth about three bits. The general codecs are slow where they find little. */
-static const struct {
-    size_t per_input_byte;
-    size_t per_output_byte;
-} prices[FARO_STRINGS_METHODS] = {
-    [FARO_BY_NIBBLES] = {2, 0}, [FARO_BY_WORDS] = {2, 0}, [FARO_BY_TOKENS] = {9, 0},
-    [FARO_BY_LZ4] = {4, 12},    [FARO_BY_ZSTD] = {8, 16},
+/* What each method must save, in eighths of a bit for each byte of the strings. As for numbers, a
+ * nanosecond is worth about three bits. */
+static const size_t prices[] = {
+    [FARO_BY_NIBBLES] = 2, [FARO_BY_WORDS] = 2, [FARO_BY_TOKENS] = 9,
+    [FARO_BY_LZ4] = 12,    [FARO_BY_ZSTD] = 24,
 };
 
 /* In bits for each string. */
 constexpr size_t DICTIONARY_PRICE = 5;
 
-/* Less than this is written raw without a trial, and the general codecs need more still. */
-constexpr size_t MIN_TRIAL_BYTES = 48;
+/* The general codecs are seldom worth their time. They are there so that no table is much larger
+ * than Spark would make it, and this many bits a string are won back on the rest of the row. */
+constexpr size_t GENERAL_ALLOWANCE = 48;
+
+/* Less than this is written raw, and the general codecs need more still. */
+constexpr size_t MIN_TRIAL_BYTES = 16;
 constexpr size_t MIN_GENERAL_BYTES = 512;
 
 static size_t total_length(faro_strings s)
@@ -105,32 +106,61 @@ static void put_bodies(faro_list_writer *w, faro_strings_plan *plan, faro_string
     }
 }
 
-/* Sets the method that costs least for strings of `size` bytes in all, and returns that cost. */
+/* How one method did on a list. */
+typedef struct trial {
+    faro_strings_method method;
+    size_t bits;
+    size_t cost; /* The bits, and the method's price. */
+} trial;
+
+static trial try_method(faro_list_writer *w, faro_strings_plan *plan, faro_strings_method method,
+                        faro_strings s, size_t size)
+{
+    uint8_t *start = w->at;
+    put_bodies(w, plan, method, true, s, size);
+    size_t bits = faro_take_back(w, start);
+    return (trial){method, bits, bits + size * prices[method] / 8};
+}
+
+/* Gives up speed, a step at a time, while `best` is far larger than a general codec would be. */
+static trial keep_up_with_general(faro_list_writer *w, faro_strings_plan *plan, faro_strings s,
+                                  size_t size, trial best, trial smallest)
+{
+    size_t allowance = s.count * GENERAL_ALLOWANCE;
+    if (size < MIN_GENERAL_BYTES || best.bits < 2 * allowance || w->full)
+        return best;
+    trial lz4 = try_method(w, plan, FARO_BY_LZ4, s, size);
+    trial zstd = try_method(w, plan, FARO_BY_ZSTD, s, size);
+    if (best.bits > zstd.bits + zstd.bits / 4 + allowance)
+        best = smallest;
+    if (best.bits > lz4.bits + allowance)
+        best = lz4;
+
+    /* Where there are repeats to find, zstd is several times slower than where there are none. */
+    bool repeats = lz4.bits < 6 * size;
+    if (best.bits > zstd.bits + zstd.bits / (repeats ? 2 : 8) + allowance)
+        return zstd;
+    faro_compressor_free(&w->general);
+    return best;
+}
+
+/* Sets the best method for strings of `size` bytes in all, and returns its cost. */
 static size_t choose_method(faro_list_writer *w, faro_strings_plan *plan, faro_strings s,
                             size_t size)
 {
-    plan->method = FARO_BY_RAW_TEXT;
-    size_t best_cost = 8 * size;
     for (size_t i = 0; i <= FARO_WORD_LISTS; i++)
         plan->words[i].review.wait = 0;
-
-    for (faro_strings_method method = FARO_BY_NIBBLES; method < FARO_STRINGS_METHODS; method++) {
-        size_t price = size * prices[method].per_input_byte / 8;
-        if (size < (method < FARO_BY_LZ4 ? MIN_TRIAL_BYTES : MIN_GENERAL_BYTES) ||
-            price >= best_cost || w->full)
-            continue;
-        uint8_t *start = w->at;
-        put_bodies(w, plan, method, true, s, size);
-        size_t bits = faro_take_back(w, start);
-        size_t cost = bits + price + bits / 64 * prices[method].per_output_byte;
-        if (cost < best_cost) {
-            plan->method = method;
-            best_cost = cost;
-        } else if (method == FARO_BY_ZSTD) {
-            faro_compressor_free(&w->general);
-        }
+    trial best = {FARO_BY_RAW_TEXT, 8 * size, 8 * size}, smallest = best;
+    for (faro_strings_method method = FARO_BY_NIBBLES; method <= FARO_BY_TOKENS; method++) {
+        if (size < MIN_TRIAL_BYTES || size * prices[method] / 8 >= best.cost || w->full)
+            break;
+        trial t = try_method(w, plan, method, s, size);
+        best = t.cost < best.cost ? t : best;
+        smallest = t.bits < smallest.bits ? t : smallest;
     }
-    return best_cost;
+    best = keep_up_with_general(w, plan, s, size, best, smallest);
+    plan->method = best.method;
+    return best.cost;
 }
 
 /* Returns whether a dictionary is best, and if so leaves it in `d`. */
@@ -145,15 +175,18 @@ static bool choose(faro_list_writer *w, faro_strings_plan *plan, faro_strings s,
 
     faro_strings entries = {s.base, d->refs, d->count};
     size_t entry_bytes = total_length(entries);
-    if (d->count > s.count / 4) {
-        size_t length_bits = faro_bit_width(size / s.count) / 2;
-        size_t code_bits = s.count * (faro_bit_width(d->count - 1) + DICTIONARY_PRICE);
-        size_t with = choose_method(w, plan, entries, entry_bytes) + d->count * length_bits;
-        size_t without = choose_method(w, plan, s, size) + s.count * length_bits;
-        plan->dictionary = with + code_bits < without;
+    size_t with = choose_method(w, plan, entries, entry_bytes);
+    if (d->count <= s.count / 4)
+        return true;
+
+    faro_strings_plan plain = *plan;
+    size_t without = choose_method(w, &plain, s, size);
+    size_t length_bits = (s.count - d->count) * faro_bit_width(size / s.count) / 2;
+    size_t code_bits = s.count * (faro_bit_width(d->count - 1) + DICTIONARY_PRICE);
+    if (with + code_bits >= without + length_bits) {
+        *plan = plain;
+        plan->dictionary = false;
     }
-    if (plan->dictionary)
-        choose_method(w, plan, entries, entry_bytes);
     return plan->dictionary;
 }
 

@@ -6,29 +6,47 @@
 constexpr size_t MIN_NIBBLE_TEXT_BYTES = 64;
 constexpr size_t SAMPLE_BYTES = 4096;
 
-static uint8_t take_commonest(int32_t counts[256], size_t *taken)
+/* Lists the bytes of a sample, each as its count times 256 plus itself. Returns how many differ. */
+static size_t tally(uint32_t tallies[256], const uint8_t *text, size_t size)
 {
+    uint32_t counts[256] = {};
+    for (size_t i = 0; i < size; i++)
+        counts[text[i]]++;
+    size_t distinct = 0;
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        tallies[distinct] = counts[byte] << 8 | byte;
+        distinct += counts[byte] > 0;
+    }
+    return distinct;
+}
+
+/* Gives a byte with no count once they have all been taken. */
+static uint32_t take_commonest(uint32_t *tallies, size_t *count)
+{
+    if (*count == 0)
+        return 0;
     size_t best = 0;
-    for (size_t byte = 1; byte < 256; byte++)
-        if (counts[byte] > counts[best])
-            best = byte;
-    *taken += (size_t)counts[best];
-    counts[best] = -1;
-    return (uint8_t)best;
+    for (size_t i = 1; i < *count; i++)
+        best = tallies[i] > tallies[best] ? i : best;
+    uint32_t taken = tallies[best];
+    tallies[best] = tallies[--*count];
+    return taken;
 }
 
 void faro_learn_alphabet(faro_alphabet *out, const uint8_t *text, size_t size)
 {
     size_t left = faro_min(size, SAMPLE_BYTES);
-    int32_t counts[256] = {};
-    for (size_t i = 0; i < left; i++)
-        counts[text[i]]++;
+    uint32_t tallies[256];
+    size_t distinct = tally(tallies, text, left);
 
     /* A level pays if it takes more than half of the bytes that reach it. Ask for a margin. */
     for (out->levels = 0; out->levels < FARO_NIBBLE_MAX_LEVELS && left > 0; out->levels++) {
         size_t taken = 0;
-        for (size_t code = 1; code <= FARO_NIBBLE_SYMBOLS; code++)
-            out->symbols[out->levels][code] = take_commonest(counts, &taken);
+        for (size_t code = 1; code <= FARO_NIBBLE_SYMBOLS; code++) {
+            uint32_t commonest = take_commonest(tallies, &distinct);
+            out->symbols[out->levels][code] = (uint8_t)commonest;
+            taken += commonest >> 8;
+        }
         if (16 * taken < 9 * left)
             break;
         left -= taken;

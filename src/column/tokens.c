@@ -14,15 +14,19 @@
 #include "column/distinct.h"
 #include "column/text.h"
 
-/* A token of the text, and its number. */
+/* A token's bytes with zeros after them, then 4 bits of length and 20 of code. */
 typedef struct seen_token {
-    uint32_t span; /* Its offset, shifted by SPAN_SHIFT, and its length. */
-    uint32_t code;
+    uint64_t low;
+    uint64_t high;
 } seen_token;
 
+constexpr unsigned CODE_BITS = 20;
+constexpr unsigned CODE_SHIFT = 64 - CODE_BITS;
+
+/* A span is a token's offset, shifted by this, and its length. */
 constexpr unsigned SPAN_SHIFT = 8;
-constexpr unsigned MIN_TABLE_BITS = 8;
-constexpr unsigned MAX_TABLE_BITS = 13;
+constexpr unsigned MIN_TABLE_BITS = 6;
+constexpr unsigned MAX_TABLE_BITS = 12;
 
 typedef struct matcher {
     const uint8_t *text;
@@ -32,49 +36,58 @@ typedef struct matcher {
     uint8_t *literals_end;
 } matcher;
 
-/* Gives each token its code, and lists the spans of the new ones. Returns how many those are. */
-static size_t match(matcher *m, const uint32_t *ends, size_t count, uint64_t *codes,
-                    uint64_t *spans)
+#define KEPT_BYTES(count) ((count) < 8 ? (UINT64_C(1) << 8 * ((count) & 7)) - 1 : UINT64_MAX)
+#define SHAPE(n) {KEPT_BYTES(n), (n) > 8 ? KEPT_BYTES((n) - 8) : 0, (uint64_t)(n) << 40}
+
+/* For each length: the masks of a token's two words, and the length in its place. */
+static const uint64_t shapes[FARO_TOKEN_CUT_BYTES + 1][4] = {
+    SHAPE(0), SHAPE(1), SHAPE(2), SHAPE(3),  SHAPE(4),  SHAPE(5),  SHAPE(6),
+    SHAPE(7), SHAPE(8), SHAPE(9), SHAPE(10), SHAPE(11), SHAPE(12), SHAPE(13)};
+
+/* Gives each token its code, and lists the indices of the new ones. Returns how many those are. */
+[[gnu::noinline]] static size_t match(matcher *m, const uint32_t *ends, size_t count,
+                                      uint64_t *codes, uint64_t *indices)
 {
-    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX};
+    /* Two short loops let the CPU have more lookups under way than one long one would. */
+    seen_token tokens[FARO_LIST_MAX];
     const uint8_t *text = m->text;
+    size_t last_slot = ((size_t)1 << m->table_bits) - 1;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *shape = shapes[ends[i + 1] - ends[i]];
+        uint64_t low = faro_load_le64(text + ends[i]) & shape[0];
+        uint64_t high = (faro_load_le64(text + ends[i] + 8) & shape[1]) | shape[2];
+        tokens[i] = (seen_token){low, high};
+        codes[i] = (low + high) * FARO_HASH_FACTOR >> (64 - MAX_TABLE_BITS) & last_slot;
+    }
+
     seen_token *table = m->table;
-    unsigned shift = 64 - m->table_bits;
-    uint32_t next_code = m->distinct + 1;
+    uint64_t first_code = m->distinct + 1;
     size_t fresh = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t start = ends[i], length = ends[i + 1] - start;
-        const uint8_t *mask = (const uint8_t *)ones_then_zeros + FARO_TOKEN_MAX_BYTES - length;
-        uint64_t low = faro_load_le64(text + start) & faro_load_le64(mask);
-        uint64_t high = faro_load_le64(text + start + 8) & faro_load_le64(mask + 8);
-        seen_token *seen = &table[(low + high * 5) * FARO_HASH_FACTOR >> shift];
-
-        const uint8_t *earlier = text + (seen->span >> SPAN_SHIFT);
-        uint64_t differs = ((faro_load_le64(earlier) & faro_load_le64(mask)) ^ low) |
-                           ((faro_load_le64(earlier + 8) & faro_load_le64(mask + 8)) ^ high) |
-                           ((uint8_t)seen->span ^ length);
-        uint32_t is_new = differs != 0;
-        uint32_t code = seen->code & (is_new - 1);
-        uint32_t span = start << SPAN_SHIFT | length;
-        *seen = (seen_token){span, code | ((next_code + (uint32_t)fresh) & -is_new)};
+        seen_token *seen = &table[codes[i]];
+        seen_token token = tokens[i];
+        uint64_t is_new = ((seen->low ^ token.low) | (seen->high ^ token.high) << CODE_BITS) != 0;
+        uint64_t code = seen->high >> CODE_SHIFT & (is_new - 1);
+        token.high |= (code | ((first_code + fresh) & -is_new)) << CODE_SHIFT;
+        *seen = token;
         codes[i] = code;
-        spans[fresh] = span;
+        indices[fresh] = i;
         fresh += is_new;
     }
     m->distinct += (uint32_t)fresh;
     return fresh;
 }
 
-/* Appends the new tokens to the literals, and turns their spans into lengths less one. */
-static void keep_literals(matcher *m, uint64_t *spans, size_t count)
+/* Appends the new tokens to the literals, and turns their indices into lengths less one. */
+static void keep_literals(matcher *m, const uint32_t *ends, uint64_t *indices, size_t count)
 {
     const uint8_t *text = m->text;
     uint8_t *out = m->literals_end;
     for (size_t i = 0; i < count; i++) {
-        size_t length = (uint8_t)spans[i];
-        memcpy(out, text + (spans[i] >> SPAN_SHIFT), FARO_TOKEN_MAX_BYTES);
+        size_t start = ends[indices[i]], length = ends[indices[i] + 1] - start;
+        memcpy(out, text + start, FARO_TOKEN_MAX_BYTES);
         out += length;
-        spans[i] = length - 1;
+        indices[i] = length - 1;
     }
     m->literals_end = out;
 }
@@ -88,7 +101,7 @@ static void put_batches(faro_list_writer *w, faro_tokens_plan *plan, matcher *m,
     for (size_t block = 0; ends[0] < size && !w->full;) {
         size_t count = w->kernels->cut_tokens(ends, m->text, size, breaks, &block);
         size_t fresh = match(m, ends, count, codes, lengths);
-        keep_literals(m, lengths, fresh);
+        keep_literals(m, ends, lengths, fresh);
         faro_put_count(w, count);
         faro_put_count(w, fresh);
         faro_put_numbers_as(w, &(faro_recipe){}, lengths, fresh);
@@ -100,7 +113,8 @@ static void put_batches(faro_list_writer *w, faro_tokens_plan *plan, matcher *m,
 void faro_put_tokens(faro_list_writer *w, faro_tokens_plan *plan, bool learn, faro_bytes text,
                      const uint64_t *breaks)
 {
-    unsigned bits = (unsigned)faro_clamp(faro_bit_width(text.size), MIN_TABLE_BITS, MAX_TABLE_BITS);
+    unsigned bits =
+        (unsigned)faro_clamp(faro_bit_width(text.size / 4), MIN_TABLE_BITS, MAX_TABLE_BITS);
     seen_token *table = faro_scratch(w, &w->token_table, sizeof *table << bits);
     uint8_t *literals = faro_scratch(w, &w->literals, text.size);
     if (text.size == 0 || !table || !literals || !faro_has_room(w, 4))

@@ -8,22 +8,6 @@
 
 constexpr size_t LISTED_BYTES = 8 * FARO_WORD_LISTS;
 
-/* Drops the refs of strings that end at or before `position`, and returns how many are left. */
-static size_t keep_longer(uint64_t *kept, const uint64_t *refs, size_t count, size_t position,
-                          size_t *shortest)
-{
-    size_t kept_count = 0;
-    size_t least = SIZE_MAX;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t ref = refs[i] & ~FARO_REF_PRESENT;
-        kept[kept_count] = ref;
-        kept_count += faro_ref_length(ref) > position;
-        least = faro_min(least, faro_ref_length(ref) - position - 1);
-    }
-    *shortest = least + position + 1;
-    return kept_count;
-}
-
 static void put_remainders(faro_list_writer *w, faro_numbers_plan *plan, faro_strings s)
 {
     alignas(64) uint64_t words[FARO_LIST_ROOM];
@@ -48,8 +32,7 @@ void faro_put_words(faro_list_writer *w, faro_numbers_plan plans[FARO_WORD_LISTS
                     faro_strings strings)
 {
     alignas(64) uint64_t refs[FARO_LIST_ROOM], words[FARO_LIST_ROOM];
-    size_t shortest;
-    size_t count = keep_longer(refs, strings.refs, strings.count, 0, &shortest);
+    size_t count = w->kernels->keep_longer(refs, strings.refs, strings.count, 0);
     for (size_t position = 0; position < LISTED_BYTES && count > 0;) {
         const uint8_t *base = strings.base + position;
 #pragma GCC unroll 4
@@ -57,8 +40,7 @@ void faro_put_words(faro_list_writer *w, faro_numbers_plan plans[FARO_WORD_LISTS
             words[i] = faro_load_le64(base + faro_ref_offset(refs[i]));
         faro_put_numbers(w, &plans[position / 8], words, count);
         position += 8;
-        if (position >= shortest)
-            count = keep_longer(refs, refs, count, position, &shortest);
+        count = w->kernels->keep_longer(refs, refs, count, position);
     }
     put_remainders(w, &plans[FARO_WORD_LISTS], (faro_strings){strings.base, refs, count});
 }
@@ -94,8 +76,7 @@ static bool get_remainders(faro_list_reader *r, const uint64_t *refs, size_t cou
 bool faro_get_words(faro_list_reader *r, const uint64_t *refs, size_t count)
 {
     alignas(64) uint64_t kept[FARO_LIST_ROOM], words[FARO_LIST_ROOM];
-    size_t shortest;
-    count = keep_longer(kept, refs, count, 0, &shortest);
+    count = r->kernels->keep_longer(kept, refs, count, 0);
     for (size_t position = 0; position < LISTED_BYTES && count > 0;) {
         if (!faro_get_numbers(r, words, count))
             return false;
@@ -104,8 +85,7 @@ bool faro_get_words(faro_list_reader *r, const uint64_t *refs, size_t count)
         for (size_t i = 0; i < count; i++)
             faro_store_le64(base + faro_ref_offset(kept[i]), words[i]);
         position += 8;
-        if (position >= shortest)
-            count = keep_longer(kept, kept, count, position, &shortest);
+        count = r->kernels->keep_longer(kept, kept, count, position);
     }
     return get_remainders(r, kept, count);
 }

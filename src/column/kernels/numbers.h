@@ -3,29 +3,33 @@
 
 #include "column/kernels/vector.h"
 
-/* Repeats the last value to the end of its vector, where it changes no minimum or maximum. */
-INLINE void pad_list(uint64_t *values, size_t count)
+/* The index of the last vector of a list that is not empty. */
+INLINE size_t last_vector(size_t count)
 {
-    size_t last = (count - 1) & ~(LANES - 1);
-    store(values + last, blend(first_lanes((int64_t)(count - last)), load(values + last),
-                               splat(values[count - 1])));
+    return (count - 1) & ~(LANES - 1);
 }
 
-KERNEL uint64_t any_bits(uint64_t *values, size_t count)
+/* That vector, with `filler` where the list has ended. */
+INLINE u64v load_last(const uint64_t *values, size_t count, uint64_t filler)
 {
-    pad_list(values, count);
-    u64v any = {};
-    for (size_t i = 0; i < count; i += LANES)
+    size_t last = last_vector(count);
+    return blend(first_lanes((int64_t)(count - last)), load(values + last), splat(filler));
+}
+
+KERNEL uint64_t any_bits(const uint64_t *values, size_t count)
+{
+    u64v any = load_last(values, count, 0);
+    for (size_t i = 0; i < last_vector(count); i += LANES)
         any |= load(values + i);
     return any_lane(any);
 }
 
-KERNEL faro_range find_range(uint64_t *values, size_t count)
+KERNEL faro_range find_range(const uint64_t *values, size_t count)
 {
     /* Most lists fit 32 bits, and every instruction set compares those quickly. */
-    pad_list(values, count);
-    u64v low = load(values), high = low, any = low;
-    for (size_t i = LANES; i < count; i += LANES) {
+    u64v last = load_last(values, count, values[0]);
+    u64v low = last, high = last, any = last;
+    for (size_t i = 0; i < last_vector(count); i += LANES) {
         u64v v = load(values + i);
         low = min_i32(low, v);
         high = max_i32(high, v);
@@ -39,8 +43,8 @@ KERNEL faro_range find_range(uint64_t *values, size_t count)
                             .width = faro_bit_width((uint32_t)(high[0] - low[0])),
                             .int32 = least < 0};
     }
-    low = high = load(values);
-    for (size_t i = LANES; i < count; i += LANES) {
+    low = high = last;
+    for (size_t i = 0; i < last_vector(count); i += LANES) {
         low = min_i64(low, load(values + i));
         high = max_i64(high, load(values + i));
     }
@@ -57,23 +61,33 @@ KERNEL size_t count_marks(const uint8_t *bitmap, size_t count)
     return marks + count_bits(faro_load_le64(bitmap) & faro_low_bits((unsigned)count));
 }
 
-KERNEL size_t mark(uint8_t *bitmap, const uint64_t *values, size_t count, uint64_t mask,
-                   bool invert)
+KERNEL size_t mark(uint8_t *bitmap, const uint64_t *values, size_t count)
 {
-    size_t marks = 0;
-    unsigned flip = invert ? 0xff : 0;
     for (size_t i = 0; i < count; i += 8) {
         unsigned bits = 0;
         UNROLLED
         for (size_t part = 0; part < PARTS; part++)
-            bits |= nonzero_lanes(load(values + i + part * LANES) & mask) << part * LANES;
-        bits ^= flip;
-        if (count - i < 8)
-            bits &= (1U << (count - i)) - 1;
+            bits |= nonzero_lanes(load(values + i + part * LANES)) << part * LANES;
         bitmap[i / 8] = (uint8_t)bits;
-        marks += count_bits(bits);
     }
-    return marks;
+    if (count % 8)
+        bitmap[count / 8] &= (uint8_t)faro_low_bits(count % 8);
+    return count_marks(bitmap, count);
+}
+
+KERNEL void mark_clear_bits(uint8_t bitmaps[8][FARO_BITMAP_ROOM], const uint64_t *values,
+                            size_t count, size_t byte)
+{
+    alignas(64) uint8_t bytes[FARO_LIST_MAX + VECTOR_BYTES];
+    for (size_t i = 0; i < count; i += LANES)
+        store_low_bytes(bytes + i, load(values + i) >> 8 * byte);
+    store(bytes + count, ~(u64v){});
+    for (size_t i = 0; i < count; i += VECTOR_BYTES) {
+        u8v v = (u8v)load(bytes + i);
+        UNROLLED
+        for (unsigned bit = 0; bit < 8; bit++)
+            faro_store_le64(bitmaps[bit] + i / 8, zero_bytes(v & (uint8_t)(1 << bit)));
+    }
 }
 
 INLINE unsigned marks_at(const uint8_t *bitmap, size_t index)
@@ -83,16 +97,18 @@ INLINE unsigned marks_at(const uint8_t *bitmap, size_t index)
 
 KERNEL bool compress(uint64_t *out, const uint64_t *values, size_t count, const uint8_t *bitmap)
 {
-    u64v dropped = {};
-    for (size_t i = 0; i < count; i += LANES) {
+    size_t last = last_vector(count);
+    u64v last_values = load_last(values, count, 0);
+    unsigned last_marks = marks_at(bitmap, last);
+    u64v dropped = keep_lanes(last_values, ~last_marks);
+    for (size_t i = 0; i < last; i += LANES) {
         unsigned marks = marks_at(bitmap, i);
         u64v v = load(values + i);
-        if (count - i < LANES)
-            v &= (u64v)first_lanes((int64_t)(count - i));
         dropped |= keep_lanes(v, ~marks);
         store(out, compress_lanes(v, marks));
         out += count_bits(marks);
     }
+    store(out, compress_lanes(last_values, last_marks));
     return any_lane(dropped) == 0;
 }
 
@@ -103,6 +119,43 @@ KERNEL void expand(uint64_t *out, const uint64_t *values, size_t count, const ui
         store(out + i, expand_lanes(load(values), marks));
         values += count_bits(marks);
     }
+}
+
+KERNEL size_t keep_longer(uint64_t *out, const uint64_t *refs, size_t count, size_t length)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i += LANES) {
+        u64v v = i < last_vector(count) ? load(refs + i) : load_last(refs, count, 0);
+        unsigned marks = nonzero_lanes((length - (v & UINT32_MAX)) >> 63);
+        store(out + kept, compress_lanes(v & ~FARO_REF_PRESENT, marks));
+        kept += count_bits(marks);
+    }
+    return kept;
+}
+
+KERNEL size_t find_few(const uint64_t *keys, size_t count, uint64_t *codes, uint16_t *firsts)
+{
+    constexpr size_t most = 12;
+    uint64_t known[most];
+    size_t distinct = 0;
+    for (size_t i = 0; i < count;) {
+        u64v v = i < last_vector(count) ? load(keys + i) : load_last(keys, count, keys[0]);
+        u64v found = {}; /* Each key's code plus one. */
+        for (size_t code = 0; code < distinct; code++)
+            found |= (u64v)(v == known[code]) & (code + 1);
+        unsigned unknown = ~nonzero_lanes(found) & ((1U << LANES) - 1);
+        if (unknown == 0) {
+            store(codes + i, found - 1);
+            i += LANES;
+        } else if (distinct < most) {
+            firsts[distinct] = (uint16_t)(i + (size_t)__builtin_ctz(unknown));
+            known[distinct] = keys[firsts[distinct]];
+            distinct++;
+        } else {
+            return 0;
+        }
+    }
+    return distinct;
 }
 
 KERNEL void extract(uint64_t *out, const uint64_t *values, size_t count, uint64_t base,
@@ -147,6 +200,7 @@ KERNEL bool divide(uint64_t *values, size_t count, uint64_t factor)
     for (int step = 0; step < 5; step++) /* Newton's method doubles the bits that are right. */
         inverse *= 2 - odd * inverse;
 
+    store(values + last_vector(count), load_last(values, count, 0));
     u64v magnitudes = {};
     for (size_t i = 0; i < count; i += LANES) {
         u64v quotient = (u64v)((i64v)load(values + i) >> twos) * inverse;

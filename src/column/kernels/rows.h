@@ -133,6 +133,10 @@ INLINE void run_copies(uint8_t *frame, const uint8_t *heap, const uint64_t *copi
         uint8_t *to = frame + (copies[i] >> 2 * COPY_FIELD_BITS);
         const uint8_t *from = heap + (copies[i] >> COPY_FIELD_BITS & COPY_FIELD_MASK);
         size_t length = copies[i] & COPY_FIELD_MASK;
+        if (pieces == 0) { /* One word. */
+            faro_store_le64(to, faro_load_le64(from) & UINT64_MAX >> (64 - 8 * length));
+            continue;
+        }
         for (; pieces == 4 && length > 64; length -= 64, to += 64, from += 64)
             memcpy(to, from, 64);
         copy_padded(to, from, length, faro_padded(length), pieces);
@@ -147,9 +151,7 @@ KERNEL void place(uint8_t *frame, const faro_row_bounds *rows, uint64_t *refs, s
     size_t copy_count = 0;
     u64v any_length = {};
     for (size_t i = 0; i < count; i += LANES) {
-        u64v ref = load(refs + i);
-        if (count - i < LANES)
-            ref &= (u64v)first_lanes((int64_t)(count - i));
+        u64v ref = i < last_vector(count) ? load(refs + i) : load_last(refs, count, 0);
         u64v length = ref & UINT32_MAX;
         u64v offset = load(r.ends + i) - padded_lengths(ref);
         u64v unused = ref >> FARO_REF_UNUSED_SHIFT & 0x7f;
@@ -161,10 +163,12 @@ KERNEL void place(uint8_t *frame, const faro_row_bounds *rows, uint64_t *refs, s
         unsigned marks = nonzero_lanes(length);
         store(copies + copy_count, compress_lanes(copy, marks));
         copy_count += count_bits(marks);
-        any_length |= length;
+        any_length |= keep_lanes(length - 1, marks);
     }
     uint64_t longest = any_lane(any_length);
-    if (longest < 16)
+    if (longest < 8)
+        run_copies(frame, heap, copies, copy_count, 0);
+    else if (longest < 16)
         run_copies(frame, heap, copies, copy_count, 1);
     else if (longest < 32)
         run_copies(frame, heap, copies, copy_count, 2);

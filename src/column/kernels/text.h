@@ -21,8 +21,10 @@ INLINE u8v codes_of(u8v bytes, const u8v symbols[16])
 {
     u8v codes = {};
     UNROLLED
-    for (uint8_t code = 1; code < 16; code++)
-        codes |= (u8v)(bytes == symbols[code]) & code;
+    for (uint8_t code = 1; code < 16; code++) {
+        u8v found = (u8v)(bytes == symbols[code]);
+        codes = (found & code) | (~found & codes);
+    }
     return codes;
 }
 
@@ -97,16 +99,16 @@ INLINE uint64_t separators_in(const uint8_t *text)
 /* Adds marks until no token is too long. The one under way began `carried` bytes earlier. */
 INLINE uint64_t limit_tokens(uint64_t marks, size_t carried)
 {
-    static_assert(FARO_TOKEN_MAX_BYTES == 16);
+    static_assert(FARO_TOKEN_CUT_BYTES == 13);
     uint64_t covered = marks | marks << 1;
     covered |= covered << 2;
     covered |= covered << 4;
-    covered |= covered << 8;
-    covered |= UINT64_C(0x7fff) >> carried;
+    covered |= covered << 5;
+    covered |= UINT64_C(0xfff) >> carried;
     while (covered != UINT64_MAX) {
         uint64_t first_gap = ~covered & (covered + 1);
         marks |= first_gap;
-        covered |= first_gap * 0xffff;
+        covered |= first_gap * 0x1fff;
     }
     return marks;
 }

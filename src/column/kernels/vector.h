@@ -22,6 +22,7 @@ typedef int32_t i32v __attribute__((vector_size(VECTOR_BYTES)));
 typedef double f64v __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t u8v __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t u8x16 __attribute__((vector_size(16)));
+typedef uint8_t lane_bytes __attribute__((vector_size(VECTOR_BYTES / 8)));
 typedef uint64_t u64x2 __attribute__((vector_size(16)));
 
 /* The numbers in a vector, and the vectors that hold eight numbers. */
@@ -37,6 +38,7 @@ constexpr size_t PARTS = 8 / LANES;
 #endif
 
 #define LANE_PLUS(lane, d) ((lane) + (d))
+#define LANE_TIMES(lane, d) ((lane) * (d))
 #define LANE_ACROSS(lane, d) (((lane) ^ (d)) % LANES)
 
 /* Trades each lane with the one `d` away. */
@@ -132,6 +134,13 @@ INLINE unsigned nonzero_lanes(u64v v)
 #else
     return (unsigned)(v[0] != 0) | (unsigned)(v[1] != 0) << 1;
 #endif
+}
+
+/* Stores the low byte of each lane. */
+INLINE void store_low_bytes(uint8_t *at, u64v v)
+{
+    lane_bytes bytes = __builtin_shufflevector((u8v)v, (u8v)v, EACH_LANE(LANE_TIMES, 8));
+    memcpy(at, &bytes, sizeof bytes);
 }
 
 /* A bit for each byte that is zero. */
