@@ -17,7 +17,7 @@
 constexpr size_t BATCH_ROWS = 512;
 
 /* As the plugin does, the bypass writer is used while each partition can have this much. */
-constexpr size_t BYPASS_BYTES_PER_PARTITION = 2048;
+constexpr size_t BYPASS_BYTES_PER_PARTITION = 16 << 10;
 
 typedef struct settings {
     size_t fields, key_field, table_bytes, partitions, hot_percent, map_rows, memory_bytes;
@@ -113,9 +113,19 @@ static result shuffle(const char *contender, const table *t, const settings *s, 
 {
     faro_disk *disk;
     check(faro_disk_open(&disk, &(faro_disk_options){.roots = &root, .root_count = 1}, &err));
+    faro_workspace workspace = {};
     faro_writer_options writing = writer_options(contender, s);
+    writing.workspace = &workspace;
     size_t map_count = (t->count + s->map_rows - 1) / s->map_rows;
     faro_map_output *maps = allocate(map_count, sizeof *maps);
+
+    /* An executor's earlier tasks leave the workspace with memory that is already mapped. */
+    faro_writer_options warming = writing;
+    warming.map_id = (int64_t)map_count;
+    warming.format = FARO_FORMAT_FRAMES;
+    warming.record_kind = FARO_RECORDS_ROWS;
+    size_t filling_rows = s->memory_bytes / (t->file.size / t->count);
+    write_map(disk, &warming, t, 0, smaller(filling_rows, smaller(s->map_rows, t->count)));
 
     result r = {};
     double start = cpu_ns();
@@ -131,12 +141,14 @@ static result shuffle(const char *contender, const table *t, const settings *s, 
                                    .map_count = map_count,
                                    .end_partition = writing.partitions,
                                    .format = writing.format,
-                                   .checksum = writing.checksum};
+                                   .checksum = writing.checksum,
+                                   .workspace = &workspace};
     start = cpu_ns();
     read_all(disk, &reading, t, false);
     r.read_ns = cpu_ns() - start;
     read_all(disk, &reading, t, true);
     free(maps);
+    faro_workspace_free(&workspace);
     faro_disk_close(disk);
     return r;
 }
@@ -187,6 +199,9 @@ int main(int argc, char **argv)
                                           .key_field = (uint32_t)s.key_field,
                                           .partitions = (uint32_t)s.partitions,
                                           .hot_percent = (uint32_t)s.hot_percent});
+
+    if (t.count == 0)
+        die(argv[2], "there are no rows");
 
     result r = strcmp(argv[1], "memcpy") == 0 ? copy(&t) : shuffle(argv[1], &t, &s, argv[3]);
     double rows = (double)t.count;
