@@ -16,7 +16,7 @@ demo: command ## Shuffle a small table with the command (needs no JVM and no Pyt
 
 demo-spark: build ## Run a Spark query with and without Faro
 	@$(INSTALL) test
-	@$(PYTHON) -m bench.spark_demo
+	@examples/demo-spark.sh
 
 command: ## Build only build/faro
 	@$(INSTALL) c
