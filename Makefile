@@ -16,7 +16,7 @@ demo: command ## Shuffle a small table with the command (needs no JVM and no Pyt
 
 demo-spark: build ## Run a Spark query with and without Faro
 	@$(INSTALL) test
-	@examples/demo-spark.sh
+	@$(PYTHON) -m bench.spark_demo
 
 command: ## Build only build/faro
 	@$(INSTALL) c
