@@ -8,7 +8,8 @@ find_package(Java REQUIRED COMPONENTS Development)
 file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
 cmake_path(SET jdk NORMALIZE ${javac}/../..)
 
-add_library(faro_jni MODULE native/decoder.c native/disk.c native/glue.c native/log.c native/writer.c)
+file(GLOB glue CONFIGURE_DEPENDS native/*.c)
+add_library(faro_jni MODULE ${glue})
 target_include_directories(faro_jni SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)
 faro_embed(faro_jni)
 

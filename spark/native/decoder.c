@@ -40,7 +40,7 @@ static jint decoder_run(JNIEnv *env, jclass native, jlong decoder, jbyteArray in
         rc = faro_decoder_run(glue_pointer(decoder), &io, &err);
         (*env)->ReleasePrimitiveArrayCritical(env, output, out, 0);
     } else {
-        rc = faro_error_set(&err, FARO_ERR_NO_MEMORY, "The JVM could not pin a buffer");
+        rc = faro_error_set(&err, FARO_ERR_NO_MEMORY, "the JVM could not pin a buffer");
     }
     if (in)
         (*env)->ReleasePrimitiveArrayCritical(env, input, in, JNI_ABORT);

@@ -11,7 +11,7 @@ static faro_status attach(faro_disk **out, faro_disk_options options, const char
 {
     const char **roots = calloc(options.root_count, sizeof *roots);
     if (!roots)
-        return faro_error_set(err, FARO_ERR_NO_MEMORY, "Out of memory for the local directories");
+        return faro_error_set(err, FARO_ERR_NO_MEMORY, "out of memory for the local directories");
     for (size_t i = 0; i < options.root_count; i++, paths += strlen(paths) + 1)
         roots[i] = paths;
     options.roots = roots;

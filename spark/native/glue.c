@@ -70,7 +70,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM *vm, void *)
         return JNI_ERR;
     jclass native = (*env)->FindClass(env, GLUE_PACKAGE "Native");
     bool ok = native && register_core(env, native) && glue_register_log(env, native) &&
-              glue_register_disk(env, native) && glue_register_writer(env, native) &&
-              glue_register_decoder(env, native);
+              glue_register_disk(env, native) && glue_register_workspace(env, native) &&
+              glue_register_writer(env, native) && glue_register_decoder(env, native);
     return ok ? JNI_VERSION_1_8 : JNI_ERR;
 }

@@ -16,6 +16,7 @@
 /* These return false with a Java exception pending. */
 bool glue_register_log(JNIEnv *env, jclass native);
 bool glue_register_disk(JNIEnv *env, jclass native);
+bool glue_register_workspace(JNIEnv *env, jclass native);
 bool glue_register_writer(JNIEnv *env, jclass native);
 bool glue_register_decoder(JNIEnv *env, jclass native);
 

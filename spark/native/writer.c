@@ -104,7 +104,6 @@ static short_name name_field(JNIEnv *env, jobject object, jfieldID id)
 
 static faro_status read_options(JNIEnv *env, jobject from, faro_writer_options *to, faro_error *err)
 {
-    *to = faro_writer_defaults();
     to->shuffle_id = (*env)->GetIntField(env, from, option.shuffle_id);
     to->map_id = (*env)->GetLongField(env, from, option.map_id);
     to->partitions = (uint32_t)(*env)->GetIntField(env, from, option.partitions);
@@ -126,10 +125,10 @@ static faro_status read_options(JNIEnv *env, jobject from, faro_writer_options *
     short_name checksum = name_field(env, from, option.checksum);
     to->checksum = FARO_CHECKSUM_NONE;
     if (checksum.text[0] && !faro_checksum_parse(&to->checksum, checksum.text))
-        return faro_error_set(err, FARO_ERR_INVALID, "Unknown checksum %s", checksum.text);
+        return faro_error_set(err, FARO_ERR_INVALID, "unknown checksum %s", checksum.text);
     short_name format = name_field(env, from, option.estimate_sizes_as);
     if (!faro_format_parse(&to->estimate_sizes_as, format.text))
-        return faro_error_set(err, FARO_ERR_INVALID, "Unknown format %s", format.text);
+        return faro_error_set(err, FARO_ERR_INVALID, "unknown format %s", format.text);
     return FARO_OK;
 }
 
@@ -138,7 +137,7 @@ static faro_status open_staged(staged_writer **out, faro_disk *disk,
 {
     staged_writer *w = malloc(sizeof *w); /* Not calloc: most of the stage is never touched. */
     if (!w)
-        return faro_error_set(err, FARO_ERR_NO_MEMORY, "Out of memory for a writer");
+        return faro_error_set(err, FARO_ERR_NO_MEMORY, "out of memory for a writer");
     w->pending = (faro_batch){};
     faro_status rc = faro_writer_open(&w->writer, disk, options, err);
     if (rc == FARO_OK)
@@ -148,10 +147,12 @@ static faro_status open_staged(staged_writer **out, faro_disk *disk,
     return rc;
 }
 
-static jlong writer_open(JNIEnv *env, jclass native, jlong disk, jobject java_options)
+static jlong writer_open(JNIEnv *env, jclass native, jlong disk, jlong workspace,
+                         jobject java_options)
 {
     faro_error err;
-    faro_writer_options options;
+    faro_writer_options options = faro_writer_defaults();
+    options.workspace = glue_pointer(workspace);
     staged_writer *w = nullptr;
     if (read_options(env, java_options, &options, &err) != FARO_OK ||
         open_staged(&w, glue_pointer(disk), &options, &err) != FARO_OK)
@@ -184,7 +185,7 @@ static jboolean writer_add_one(JNIEnv *env, jclass native, jlong handle, jint pa
     faro_error err;
     uint8_t *pinned = array ? (*env)->GetPrimitiveArrayCritical(env, array, nullptr) : nullptr;
     if (array && !pinned) {
-        faro_status rc = faro_error_set(&err, FARO_ERR_NO_MEMORY, "The JVM could not pin a row");
+        faro_status rc = faro_error_set(&err, FARO_ERR_NO_MEMORY, "the JVM could not pin a row");
         return step_result(env, native, rc, &err);
     }
     faro_batch batch = {
@@ -195,8 +196,6 @@ static jboolean writer_add_one(JNIEnv *env, jclass native, jlong handle, jint pa
     faro_status rc = faro_writer_add(writer_of(handle), &batch, &err);
     if (pinned)
         (*env)->ReleasePrimitiveArrayCritical(env, array, pinned, JNI_ABORT);
-    if (rc == FARO_NEED_MEMORY && batch.count == 0)
-        rc = FARO_OK; /* Offering the record again would add it twice. */
     return step_result(env, native, rc, &err);
 }
 
@@ -271,7 +270,7 @@ static void writer_close(JNIEnv *, jclass, jlong handle)
 bool glue_register_writer(JNIEnv *env, jclass native)
 {
     static const JNINativeMethod methods[] = {
-        GLUE_METHOD("writerOpen", "(JL" GLUE_PACKAGE "WriterOptions;)J", writer_open),
+        GLUE_METHOD("writerOpen", "(JJL" GLUE_PACKAGE "WriterOptions;)J", writer_open),
         GLUE_METHOD("writerStage", "(J)J", writer_stage),
         GLUE_METHOD("writerAddStaged", "(JI)Z", writer_add_staged),
         GLUE_METHOD("writerAddOne", "(JILjava/lang/Object;JI)Z", writer_add_one),

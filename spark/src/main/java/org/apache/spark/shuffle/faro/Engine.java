@@ -9,6 +9,7 @@ final class Engine {
     final SparkConf conf;
     final FaroMetrics metrics;
     final MemoryShare memory;
+    final WorkspacePool workspaces;
     final LocalDisk disk;
     final DecoderPool decoders;
 
@@ -18,6 +19,7 @@ final class Engine {
         this.conf = conf;
         this.metrics = metrics;
         memory = new MemoryShare(conf);
+        workspaces = new WorkspacePool(memory.outsideSparksPools);
         disk = new LocalDisk(Setting.DISK_LIMIT.of(conf));
         decoders = new DecoderPool(metrics);
     }
@@ -35,6 +37,7 @@ final class Engine {
     void stop() {
         metrics.logTotals();
         decoders.stop();
+        workspaces.stop();
         disk.stop();
     }
 }

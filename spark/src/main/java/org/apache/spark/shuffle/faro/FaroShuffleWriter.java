@@ -77,7 +77,8 @@ final class FaroShuffleWriter<K, V> extends ShuffleWriter<K, V> {
 
     private void write(Iterator<Product2<K, V>> records, long disk, WriterOptions options)
             throws IOException {
-        try (NativeWriter writer = new NativeWriter(disk, options, task)) {
+        long workspace = engine.workspaces.borrow();
+        try (NativeWriter writer = new NativeWriter(disk, workspace, options, task)) {
             try {
                 if (options.rowFields >= 0) {
                     new RowFeeder<>(records, dependency, writer, reporter).feed();
@@ -88,6 +89,8 @@ final class FaroShuffleWriter<K, V> extends ShuffleWriter<K, V> {
             } finally {
                 report(writer.metrics());
             }
+        } finally {
+            engine.workspaces.giveBack(workspace);
         }
     }
 

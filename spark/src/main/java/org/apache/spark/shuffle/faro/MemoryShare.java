@@ -15,12 +15,20 @@ final class MemoryShare {
     private static final Pattern LOCAL_THREADS = Pattern.compile("local\\[(\\d+).*");
     private static final int OVERHEAD_DIVISOR = 4;
 
+    /** What the container can spare of memory that Spark has not set aside. */
+    final long outsideSparksPools;
+
     private final long totalBytes;
     private int slots;
 
     MemoryShare(SparkConf conf) {
         long configured = Setting.MEMORY.of(conf);
-        totalBytes = configured > 0 ? configured : defaultBytes(conf);
+        boolean offHeap = conf.getBoolean("spark.memory.offHeap.enabled", false);
+        outsideSparksPools =
+                configured > 0 && !offHeap ? configured : overheadBytes(conf) / OVERHEAD_DIVISOR;
+        long pool = offHeap ? conf.getSizeAsBytes("spark.memory.offHeap.size", "0")
+                            : outsideSparksPools;
+        totalBytes = configured > 0 ? configured : pool;
         slots = Math.max(1, cores(conf) / (int) Math.ceil(conf.getDouble("spark.task.cpus", 1)));
     }
 
@@ -30,16 +38,12 @@ final class MemoryShare {
         return totalBytes / slots;
     }
 
-    private static long defaultBytes(SparkConf conf) {
-        if (conf.getBoolean("spark.memory.offHeap.enabled", false)) {
-            return conf.getSizeAsBytes("spark.memory.offHeap.size", "0");
-        }
+    private static long overheadBytes(SparkConf conf) {
         long leastMb = conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m");
         double factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1);
         long defaultMb =
                 Math.max(leastMb, (long) (factor * (Runtime.getRuntime().maxMemory() >> 20)));
-        long overheadMb = conf.getSizeAsMb("spark.executor.memoryOverhead", defaultMb + "m");
-        return (overheadMb << 20) / OVERHEAD_DIVISOR;
+        return conf.getSizeAsMb("spark.executor.memoryOverhead", defaultMb + "m") << 20;
     }
 
     private static int cores(SparkConf conf) {

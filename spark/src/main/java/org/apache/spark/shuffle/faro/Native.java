@@ -8,8 +8,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The functions of spark/native, which wrap include/faro. Handles are addresses: their owners
- * ({@link LocalDisk}, {@link NativeWriter}, {@link Decoder}) see that none is used after its close.
- * Paths and messages cross as bytes, since JNI's strings are not the file system's.
+ * ({@link LocalDisk}, {@link WorkspacePool}, {@link NativeWriter}, {@link Decoder}) see that none
+ * is used after its close. Paths and messages cross as bytes, since JNI's strings are not the file
+ * system's.
  */
 final class Native {
     /** FARO_FRAMES_VERSION, for a driver that has no library. Loading checks that they agree. */
@@ -36,7 +37,14 @@ final class Native {
 
     static native void diskClose(long disk);
 
-    static native long writerOpen(long disk, WriterOptions options) throws IOException;
+    static native long workspaceOpen() throws IOException;
+
+    static native long workspaceBytes(long workspace);
+
+    static native void workspaceClose(long workspace);
+
+    static native long writerOpen(long disk, long workspace, WriterOptions options)
+            throws IOException;
 
     /** The address of the writer's staging area, laid out as {@link Stage} describes. */
     static native long writerStage(long writer);

@@ -29,11 +29,12 @@ final class NativeWriter extends MemoryConsumer implements AutoCloseable {
         boolean run() throws IOException;
     }
 
-    NativeWriter(long disk, WriterOptions options, TaskContext task) throws IOException {
+    NativeWriter(long disk, long workspace, WriterOptions options, TaskContext task)
+            throws IOException {
         super(task.taskMemoryManager(), task.taskMemoryManager().pageSizeBytes(),
                 task.taskMemoryManager().getTungstenMemoryMode());
         this.task = task;
-        handle = Native.writerOpen(disk, options);
+        handle = Native.writerOpen(disk, workspace, options);
     }
 
     long stageAddress() {

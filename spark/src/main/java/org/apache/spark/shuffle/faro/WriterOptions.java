@@ -6,7 +6,7 @@ import org.apache.spark.SparkConf;
 /** Spark's settings for one map task as faro_writer_options. The glue reads the fields by name. */
 final class WriterOptions {
     /** With less than this for each partition's buffer, sorting is quicker than bypassing. */
-    private static final int BYPASS_BYTES_PER_PARTITION = 2048;
+    private static final int BYPASS_BYTES_PER_PARTITION = 16 << 10;
 
     final int shuffleId;
     final long mapId;
