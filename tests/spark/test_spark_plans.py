@@ -9,6 +9,10 @@ TABLES = {
     "orders": orders(200_000),
     "narrow": "SELECT id, id % 10 AS digit FROM range(0, 900000, 1, 4)",
     "random": "SELECT id, sha2(string(id), 256) FROM range(0, 100000, 1, 4)",
+    "one dull hot key": """
+        SELECT IF(id % 10 < 7, 0, id) AS id, price, IF(id % 10 < 7, repeat('-', 40), note)
+        FROM (SELECT id, id * 7 AS price, concat('note ', id % 977, ' of ', id) AS note
+              FROM range(0, 1000000, 1, 4))""",
     "repetitive": "SELECT id, repeat('abc', 100 + id % 7) FROM range(0, 300000, 1, 4)",
 }
 

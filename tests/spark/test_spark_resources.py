@@ -7,6 +7,7 @@ from py4j.protocol import Py4JJavaError
 from spark_application import orders
 
 MB = 1 << 20
+SCRATCH = MB // 4  # An encoder may grow its scratch when the budget is already full.
 
 # 64 bytes a row that no codec can shrink.
 NOISE = "SELECT id, unhex(sha2(string(id), 512)) AS noise FROM range(0, {rows}, 1, {maps})"
@@ -76,7 +77,7 @@ def test_directories_that_a_cleaner_removed_are_made_again(start):
 def test_writers_share_a_quarter_of_the_containers_overhead(start):
     spark = start({"spark.executor.memoryOverhead": "64m"})
     ours, sparks = spark.run_both(noise(400_000))
-    assert 4 * MB < ours.tasks["peakMemory"] <= 8 * MB
+    assert 4 * MB < ours.tasks["peakMemory"] <= 8 * MB + SCRATCH
     assert ours.tasks["diskBytesSpilled"] > 0
     assert ours.partitions == sparks.partitions
 
@@ -90,7 +91,7 @@ def test_progress_on_a_grant_of_four_megabytes(start, partitions):
         run = spark.run(noise(200_000, maps=1).replace("(3, id)", "(id)"))
     assert run.rows == expected.rows
     assert run.faro["spills"] > 0
-    assert run.tasks["peakMemory"] <= 4 * MB + 160 * partitions
+    assert run.tasks["peakMemory"] <= 4 * MB + SCRATCH + 160 * partitions
     spark.assert_nothing_leaked()
 
 
