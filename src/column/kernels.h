@@ -73,6 +73,7 @@ typedef struct faro_kernels {
     /* values = (values << shift) + low + base */
     void (*join)(uint64_t *values, const uint64_t *low, size_t count, uint64_t base,
                  unsigned shift);
+    void (*subtract)(uint64_t *out, const uint64_t *values, const uint64_t *others, size_t count);
     void (*differences)(uint64_t *values, size_t count);
     /* Divides signed values by `factor`, unless one is not a multiple of it. */
     bool (*divide)(uint64_t *values, size_t count, uint64_t factor);

@@ -49,8 +49,11 @@ typedef enum faro_numbers_form : uint8_t {
     FARO_NUMBERS_DELTA,
     FARO_NUMBERS_SPARSE,
     FARO_NUMBERS_SPLIT,
-    FARO_NUMBERS_DICTIONARY
+    FARO_NUMBERS_DICTIONARY,
+    FARO_NUMBERS_RELATED = 128 /* Only first in a field. The distance to another is added. */
 } faro_numbers_form;
+
+constexpr size_t FARO_RELATED_MAX_DISTANCE = 16;
 
 constexpr unsigned FARO_NUMBERS_MAX_DEPTH = 10;
 constexpr unsigned FARO_DECIMAL_MAX_DIGITS = 15;
@@ -58,8 +61,11 @@ constexpr unsigned FARO_DECIMAL_MAX_DIGITS = 15;
 typedef enum faro_strings_form : uint8_t {
     FARO_STRINGS_TEXT,
     FARO_STRINGS_WORDS,
+    FARO_STRINGS_PREFIXED_TEXT,
     FARO_STRINGS_DICTIONARY
 } faro_strings_form;
+
+constexpr size_t FARO_PREFIX_MAX_BYTES = 64;
 
 /* In the words form, each of a string's first words is in a list of its own. */
 constexpr size_t FARO_WORD_LISTS = 16;

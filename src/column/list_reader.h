@@ -18,6 +18,7 @@ typedef struct faro_list_reader {
     faro_buffer columns;
     faro_buffer heap;     /* The strings of the group at hand. */
     size_t heap_limit;    /* They cannot outgrow what is left of the frame. */
+    faro_buffer rests;    /* Strings that lack their shared prefix. */
     faro_buffer literals; /* The distinct tokens of a text, end to end. */
     faro_buffer tokens;   /* Where each is. */
 } faro_list_reader;

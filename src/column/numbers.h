@@ -26,12 +26,18 @@ typedef struct faro_numbers_plan {
     faro_review review;
 } faro_numbers_plan;
 
-/* These overwrite `values`. An empty list takes no bytes. */
-void faro_put_numbers(faro_list_writer *w, faro_numbers_plan *plan, uint64_t *values, size_t count);
-void faro_put_numbers_as(faro_list_writer *w, const faro_recipe *recipe, uint64_t *values,
+/* An empty list takes no bytes. */
+void faro_put_numbers(faro_list_writer *w, faro_numbers_plan *plan, const uint64_t *values,
+                      size_t count);
+void faro_put_numbers_as(faro_list_writer *w, const faro_recipe *recipe, const uint64_t *values,
                          size_t count);
 
-faro_recipe faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size_t count);
+typedef struct faro_choice {
+    faro_recipe recipe;
+    size_t cost; /* The bits that it takes, and more for its time. */
+} faro_choice;
+
+faro_choice faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size_t count);
 
 [[nodiscard]] bool faro_get_numbers(faro_list_reader *r, uint64_t *out, size_t count);
 

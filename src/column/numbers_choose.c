@@ -35,8 +35,7 @@ static void enter(contest *c, faro_recipe recipe)
     if (price >= c->best_cost)
         return;
     uint8_t *start = c->writer->at;
-    memcpy(c->copy, c->values, c->count * sizeof *c->copy);
-    faro_put_numbers_as(c->writer, &recipe, c->copy, c->count);
+    faro_put_numbers_as(c->writer, &recipe, c->values, c->count);
     size_t cost = faro_take_back(c->writer, start) + price;
     if (cost < c->best_cost) {
         c->best = recipe;
@@ -151,7 +150,7 @@ static void enter_fields(contest *c)
                  .split = FARO_SPLIT_FIELDS, .split_bits = MANTISSA_BITS, .dictionary = true});
 }
 
-faro_recipe faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size_t count)
+faro_choice faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size_t count)
 {
     contest c;
     c.writer = w;
@@ -162,7 +161,7 @@ faro_recipe faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size
 
     unsigned width = w->kernels->range(values, count).width;
     if (width <= 2)
-        return c.best;
+        return (faro_choice){.cost = count * width};
 
     enter(&c, c.best);
     bool wide = width > 32;
@@ -180,5 +179,5 @@ faro_recipe faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size
         enter_dictionary(&c, ordered);
     if (wide && !unordered.decimals)
         enter_fields(&c);
-    return c.best;
+    return (faro_choice){c.best, c.best_cost};
 }

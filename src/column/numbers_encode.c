@@ -103,11 +103,11 @@ static bool put_dictionary(faro_list_writer *w, uint64_t *values, size_t count)
     return true;
 }
 
-void faro_put_numbers_as(faro_list_writer *w, const faro_recipe *recipe, uint64_t *values,
-                         size_t count)
+[[gnu::noinline]] static void follow(faro_list_writer *w, const faro_recipe *recipe,
+                                     const uint64_t *given, size_t count)
 {
-    if (count == 0 || !faro_has_room(w, FARO_NUMBERS_FIXED_BYTES + count * FARO_NUMBER_MAX_BYTES))
-        return;
+    alignas(64) uint64_t values[FARO_LIST_ROOM];
+    memcpy(values, given, faro_padded(count) * sizeof *values);
     if (recipe->decimals)
         make_decimal(w, values, count, recipe->decimals - 1U);
     if (recipe->factor)
@@ -124,7 +124,20 @@ void faro_put_numbers_as(faro_list_writer *w, const faro_recipe *recipe, uint64_
         put_packed(w, values, count);
 }
 
-void faro_put_numbers(faro_list_writer *w, faro_numbers_plan *plan, uint64_t *values, size_t count)
+void faro_put_numbers_as(faro_list_writer *w, const faro_recipe *recipe, const uint64_t *values,
+                         size_t count)
+{
+    if (count == 0 || !faro_has_room(w, FARO_NUMBERS_FIXED_BYTES + count * FARO_NUMBER_MAX_BYTES))
+        return;
+    if (recipe->decimals || recipe->factor || recipe->delta || recipe->sparse || recipe->split ||
+        recipe->dictionary)
+        follow(w, recipe, values, count);
+    else
+        put_packed(w, values, count);
+}
+
+void faro_put_numbers(faro_list_writer *w, faro_numbers_plan *plan, const uint64_t *values,
+                      size_t count)
 {
     if (count < MIN_PLANNED_COUNT || w->full) {
         faro_put_numbers_as(w, &(faro_recipe){.decimals = plan->recipe.decimals}, values, count);
@@ -132,7 +145,7 @@ void faro_put_numbers(faro_list_writer *w, faro_numbers_plan *plan, uint64_t *va
     }
     bool review = plan->review.wait == 0;
     if (review)
-        plan->recipe = faro_choose_recipe(w, values, count);
+        plan->recipe = faro_choose_recipe(w, values, count).recipe;
     const uint8_t *start = w->at;
     faro_put_numbers_as(w, &plan->recipe, values, count);
     faro_review_note(&plan->review, review, count, (size_t)(w->at - start));

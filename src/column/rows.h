@@ -1,11 +1,12 @@
 /* The payload of a column frame: Spark's UnsafeRows, by columns. */
 #pragma once
 
+#include "column/slots.h"
 #include "column/strings.h"
 
 /* What has suited one column of a row: a null word or a field. */
 typedef struct faro_column_plan {
-    faro_numbers_plan numbers;
+    faro_slots_plan slots;
     faro_strings_plan *strings; /* Owned. Null until the column has held strings. */
 } faro_column_plan;
 

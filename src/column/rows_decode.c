@@ -1,6 +1,5 @@
 /* Rebuilds rows from columns. All the columns of a group are decoded first, as only they tell how
  * long each row is. Nothing is written until the rows are known to fit the frame. */
-#include "column/nulls.h"
 #include "column/rows.h"
 
 typedef struct group {
@@ -9,8 +8,9 @@ typedef struct group {
     size_t fixed_bytes;
     const uint8_t *kinds;
     faro_columns columns;
-    faro_row_bounds rows; /* The ends start as the sizes of the rows. */
-    uint64_t *unclaimed;  /* Refs to the bytes that belong to no field, or null. */
+    faro_row_bounds rows;   /* The ends start as the sizes of the rows. */
+    uint64_t *unclaimed;    /* Refs to the bytes that belong to no field, or null. */
+    uint16_t numbers_after; /* As in faro_field. */
 } group;
 
 static faro_column_kind kind_of(const group *g, size_t field)
@@ -23,21 +23,17 @@ static uint64_t *slots_of(const group *g, size_t field)
     return faro_column(&g->columns, faro_null_words(g->fields) + field);
 }
 
-static bool get_list(faro_list_reader *r, faro_column_kind kind, uint64_t *out, size_t count)
+/* Reads the rows that are present, and leaves the others zero. */
+static bool get_present(const group *g, faro_column_kind kind, const faro_field *f)
 {
-    return kind == FARO_COLUMN_STRINGS ? faro_get_strings(r, out, count)
-                                       : faro_get_numbers(r, out, count);
-}
-
-static bool get_nullable(const group *g, faro_column_kind kind, faro_presence present,
-                         uint64_t *slots)
-{
-    if (!present.bitmap)
-        return get_list(g->reader, kind, slots, present.count);
+    uint64_t *slots = faro_column(&g->columns, f->index);
     alignas(64) uint64_t values[FARO_LIST_ROOM];
-    if (!get_list(g->reader, kind, values, present.count))
+    uint64_t *out = f->present.bitmap ? values : slots;
+    if (kind == FARO_COLUMN_STRINGS ? !faro_get_strings(g->reader, out, f->present.count)
+                                    : !faro_get_slots(g->reader, f, out))
         return false;
-    g->reader->kernels->expand(slots, values, g->columns.rows, present.bitmap);
+    if (f->present.bitmap)
+        g->reader->kernels->expand(slots, values, g->columns.rows, f->present.bitmap);
     return true;
 }
 
@@ -55,7 +51,7 @@ static bool get_extents(const group *g, uint64_t *refs)
     return true;
 }
 
-static bool get_field(const group *g, size_t field, faro_nulls *nulls)
+static bool get_field(group *g, size_t field, faro_nulls *nulls)
 {
     faro_column_kind kind = kind_of(g, field);
     uint64_t *slots = slots_of(g, field);
@@ -65,13 +61,16 @@ static bool get_field(const group *g, size_t field, faro_nulls *nulls)
     else if (kind == FARO_COLUMN_ALL_NUMBERS)
         sound = faro_get_numbers(g->reader, slots, g->columns.rows);
     else
-        sound = get_nullable(g, kind, faro_presence_of(nulls, field), slots);
+        sound = get_present(g, kind,
+                            &(faro_field){&g->columns, faro_null_words(g->fields) + field,
+                                          faro_presence_of(nulls, field), g->numbers_after});
+    g->numbers_after = (uint16_t)(g->numbers_after << 1 | (kind < FARO_COLUMN_STRINGS));
     if (sound && kind >= FARO_COLUMN_STRINGS)
         g->reader->kernels->add_lengths(g->rows.ends, slots, g->columns.rows);
     return sound;
 }
 
-static bool get_fields(const group *g)
+static bool get_fields(group *g)
 {
     for (size_t word = faro_null_words(g->fields); word-- > 0;) {
         uint64_t *words = faro_column(&g->columns, word);
@@ -184,6 +183,7 @@ void faro_list_reader_free(faro_list_reader *r)
 {
     faro_buffer_free(&r->columns);
     faro_buffer_free(&r->heap);
+    faro_buffer_free(&r->rests);
     faro_buffer_free(&r->literals);
     faro_buffer_free(&r->tokens);
     faro_decompressor_free(&r->general);

@@ -6,7 +6,6 @@
  * its slot points at exactly the end of what is still unclaimed. Its offsets then need not be
  * stored. A number that passes this test by chance is restored just as well, and whatever no field
  * claims is stored as one more column, so any record of the right size comes back byte for byte. */
-#include "column/nulls.h"
 #include "column/rows.h"
 
 #include <stdlib.h>
@@ -19,6 +18,7 @@ typedef struct group {
     faro_columns columns;
     faro_row_bounds rows;
     uint64_t *spare_ends;
+    uint16_t numbers_after; /* As in faro_field. */
 } group;
 
 /* Finds the group's rows from `*offset` on. Returns false if one cannot be a row of this shape. */
@@ -112,7 +112,7 @@ static bool try_extents(group *g, faro_column_plan *plan, const uint64_t *slots)
         refs[i] = faro_ref(g->rows.starts[i] + offset, end - offset);
         g->spare_ends[i] = offset;
     }
-    faro_put_numbers(g->writer, &plan->numbers, marks, rows);
+    faro_put_numbers(g->writer, &plan->slots.numbers, marks, rows);
     (void)put_strings(g, plan, refs, rows); /* Whole words have no padding to be dirty. */
     accept_claim(g);
     return true;
@@ -130,17 +130,17 @@ static faro_column_kind put_field(group *g, size_t field, faro_presence present)
     const faro_kernels *k = g->writer->kernels;
     size_t rows = g->columns.rows;
     size_t index = faro_null_words(g->encoder->fields) + field;
-    uint64_t *slots = faro_column(&g->columns, index);
+    const uint64_t *slots = faro_column(&g->columns, index);
     faro_column_plan *plan = &g->encoder->plans[index];
 
     alignas(64) uint64_t compressed[FARO_LIST_ROOM];
-    uint64_t *values = slots;
+    const uint64_t *values = slots;
     if (present.bitmap) {
         values = compressed;
         if (!k->compress(compressed, slots, rows, present.bitmap)) {
             if (try_extents(g, plan, slots))
                 return FARO_COLUMN_EXTENTS;
-            faro_put_numbers(g->writer, &plan->numbers, slots, rows);
+            faro_put_numbers(g->writer, &plan->slots.numbers, slots, rows);
             return FARO_COLUMN_ALL_NUMBERS;
         }
     }
@@ -151,7 +151,8 @@ static faro_column_kind put_field(group *g, size_t field, faro_presence present)
         if (try_extents(g, plan, slots))
             return FARO_COLUMN_EXTENTS;
     }
-    faro_put_numbers(g->writer, &plan->numbers, values, present.count);
+    faro_put_slots(g->writer, &plan->slots,
+                   &(faro_field){&g->columns, index, present, g->numbers_after}, values);
     return FARO_COLUMN_NUMBERS;
 }
 
@@ -162,13 +163,13 @@ static void put_fields(group *g, size_t word, uint8_t *kinds)
     size_t rows = g->columns.rows;
     faro_nulls nulls;
     faro_nulls_init(&nulls, w->kernels, faro_column(&g->columns, word), rows);
-    alignas(64) uint64_t copy[FARO_LIST_ROOM];
-    memcpy(copy, nulls.words, faro_padded(rows) * sizeof *copy);
-    faro_put_numbers(w, &g->encoder->plans[word].numbers, copy, rows);
+
+    faro_put_numbers(w, &g->encoder->plans[word].slots.numbers, nulls.words, rows);
 
     for (size_t field = faro_min(64 * word + 64, g->encoder->fields); field-- > 64 * word;) {
         faro_column_kind kind = put_field(g, field, faro_presence_of(&nulls, field));
         kinds[field / 4] |= (uint8_t)(kind << 2 * (field % 4));
+        g->numbers_after = (uint16_t)(g->numbers_after << 1 | (kind < FARO_COLUMN_STRINGS));
     }
 }
 
@@ -239,6 +240,7 @@ faro_status faro_encode_rows(faro_rows_encoder *e, faro_bytes input, size_t coun
         g.fixed_bytes = g.columns.count * sizeof(uint64_t);
         g.rows = (faro_row_bounds){starts, ends[0]};
         g.spare_ends = ends[1];
+        g.numbers_after = 0;
         if (!find_rows(&g, input, &offset))
             return FARO_OK;
         put_group(&g);

@@ -10,6 +10,14 @@ typedef struct faro_strings {
     size_t count;
 } faro_strings;
 
+/* Copies at least 64 bytes, which for a short string is quicker than copying its length. */
+static inline void faro_copy_over(uint8_t *to, const uint8_t *from, size_t length)
+{
+    memcpy(to, from, 64);
+    if (length > 64)
+        memcpy(to + 64, from + 64, length - 64);
+}
+
 typedef enum faro_strings_method : uint8_t {
     FARO_BY_RAW_TEXT,
     FARO_BY_NIBBLES,

@@ -17,7 +17,9 @@ constexpr size_t GENERAL_ALLOWANCE = 48;
 
 /* Less than this is written raw, and the general codecs need more still. */
 constexpr size_t MIN_TRIAL_BYTES = 16;
-constexpr size_t MIN_GENERAL_BYTES = 512;
+constexpr size_t MIN_LZ4_BYTES = 192;
+constexpr size_t MIN_ZSTD_BYTES = 2048;
+constexpr size_t MIN_PREFIX_BYTES = 4;
 
 static size_t total_length(faro_strings s)
 {
@@ -50,9 +52,7 @@ static uint8_t *join_strings(faro_list_writer *w, faro_strings s, size_t size)
     for (size_t i = 0; i < s.count; i++) {
         const uint8_t *from = s.base + faro_ref_offset(s.refs[i]);
         size_t length = faro_ref_length(s.refs[i]);
-        memcpy(at, from, 64);
-        if (length > 64)
-            memcpy(at + 64, from + 64, length - 64);
+        faro_copy_over(at, from, length);
         at += length;
     }
     memset(at, 0, FARO_VECTOR_SLACK_BYTES); /* The output must not depend on what was here. */
@@ -76,14 +76,17 @@ static void put_tokens(faro_list_writer *w, faro_strings_plan *plan, bool learn,
     faro_put_tokens(w, &plan->tokens, learn, text, breaks);
 }
 
-/* Writes all that follows the lengths. With `learn`, fits the method's own plan to the strings. */
-static void put_bodies(faro_list_writer *w, faro_strings_plan *plan, faro_strings_method method,
-                       bool learn, faro_strings s, size_t size)
+static void put_lengths(faro_list_writer *w, faro_numbers_plan *plan, faro_strings s)
 {
-    if (method == FARO_BY_WORDS) {
-        faro_put_words(w, plan->words, s);
-        return;
-    }
+    alignas(64) uint64_t lengths[FARO_LIST_ROOM];
+    w->kernels->extract(lengths, s.refs, s.count, 0, 0, UINT32_MAX);
+    faro_put_numbers(w, plan, lengths, s.count);
+}
+
+/* With `learn`, fits the method's own plan to the strings. */
+static void put_text(faro_list_writer *w, faro_strings_plan *plan, faro_strings_method method,
+                     bool learn, faro_strings s, size_t size)
+{
     uint8_t *text = join_strings(w, s, size);
     if (!text)
         return;
@@ -106,6 +109,46 @@ static void put_bodies(faro_list_writer *w, faro_strings_plan *plan, faro_string
     }
 }
 
+/* The bytes that all the strings start with, or 0 if they are too few to be worth taking out. */
+static size_t shared_prefix(faro_strings s)
+{
+    const uint8_t *first = s.base + faro_ref_offset(s.refs[0]);
+    size_t shared = s.count > 1 ? FARO_PREFIX_MAX_BYTES : 0;
+    for (size_t i = 0; i < s.count && shared >= MIN_PREFIX_BYTES; i++) {
+        const uint8_t *string = s.base + faro_ref_offset(s.refs[i]);
+        shared = faro_min(shared, faro_ref_length(s.refs[i]));
+        for (size_t at = 0; at < shared; at += 8) {
+            uint64_t differs = faro_load_le64(first + at) ^ faro_load_le64(string + at);
+            shared = faro_min(shared, differs ? at + (size_t)__builtin_ctzll(differs) / 8 : shared);
+        }
+    }
+    return shared >= MIN_PREFIX_BYTES ? shared : 0;
+}
+
+/* Writes strings of `size` bytes in all, each one in full. */
+static void put_stored(faro_list_writer *w, faro_strings_plan *plan, faro_strings_method method,
+                       bool learn, faro_strings s, size_t size)
+{
+    size_t prefix = method == FARO_BY_WORDS ? 0 : shared_prefix(s);
+    if (!faro_has_room(w, 2 + prefix))
+        return;
+    alignas(64) uint64_t rests[FARO_LIST_ROOM];
+    if (prefix > 0) {
+        *w->at++ = FARO_STRINGS_PREFIXED_TEXT;
+        *w->at++ = (uint8_t)prefix;
+        w->at = mempcpy(w->at, s.base + faro_ref_offset(s.refs[0]), prefix);
+        w->kernels->extract(rests, s.refs, s.count, prefix - faro_ref(prefix, 0), 0, UINT64_MAX);
+        s.refs = rests;
+    } else {
+        *w->at++ = method == FARO_BY_WORDS ? FARO_STRINGS_WORDS : FARO_STRINGS_TEXT;
+    }
+    put_lengths(w, &plan->lengths, s);
+    if (method == FARO_BY_WORDS)
+        faro_put_words(w, plan->words, s);
+    else
+        put_text(w, plan, method, learn, s, size - s.count * prefix);
+}
+
 /* How one method did on a list. */
 typedef struct trial {
     faro_strings_method method;
@@ -117,7 +160,7 @@ static trial try_method(faro_list_writer *w, faro_strings_plan *plan, faro_strin
                         faro_strings s, size_t size)
 {
     uint8_t *start = w->at;
-    put_bodies(w, plan, method, true, s, size);
+    put_stored(w, plan, method, true, s, size);
     size_t bits = faro_take_back(w, start);
     return (trial){method, bits, bits + size * prices[method] / 8};
 }
@@ -127,10 +170,10 @@ static trial keep_up_with_general(faro_list_writer *w, faro_strings_plan *plan, 
                                   size_t size, trial best, trial smallest)
 {
     size_t allowance = s.count * GENERAL_ALLOWANCE;
-    if (size < MIN_GENERAL_BYTES || best.bits < 2 * allowance || w->full)
+    if (size < MIN_LZ4_BYTES || best.bits < 2 * allowance || w->full)
         return best;
     trial lz4 = try_method(w, plan, FARO_BY_LZ4, s, size);
-    trial zstd = try_method(w, plan, FARO_BY_ZSTD, s, size);
+    trial zstd = size < MIN_ZSTD_BYTES ? lz4 : try_method(w, plan, FARO_BY_ZSTD, s, size);
     if (best.bits > zstd.bits + zstd.bits / 4 + allowance)
         best = smallest;
     if (best.bits > lz4.bits + allowance)
@@ -138,7 +181,7 @@ static trial keep_up_with_general(faro_list_writer *w, faro_strings_plan *plan, 
 
     /* Where there are repeats to find, zstd is several times slower than where there are none. */
     bool repeats = lz4.bits < 6 * size;
-    if (best.bits > zstd.bits + zstd.bits / (repeats ? 2 : 8) + allowance)
+    if (best.bits > zstd.bits + zstd.bits / (repeats ? 2 : 5) + allowance)
         return zstd;
     faro_compressor_free(&w->general);
     return best;
@@ -148,9 +191,11 @@ static trial keep_up_with_general(faro_list_writer *w, faro_strings_plan *plan, 
 static size_t choose_method(faro_list_writer *w, faro_strings_plan *plan, faro_strings s,
                             size_t size)
 {
+    if (w->full)
+        return 0;
     for (size_t i = 0; i <= FARO_WORD_LISTS; i++)
         plan->words[i].review.wait = 0;
-    trial best = {FARO_BY_RAW_TEXT, 8 * size, 8 * size}, smallest = best;
+    trial best = try_method(w, plan, FARO_BY_RAW_TEXT, s, size), smallest = best;
     for (faro_strings_method method = FARO_BY_NIBBLES; method <= FARO_BY_TOKENS; method++) {
         if (size < MIN_TRIAL_BYTES || size * prices[method] / 8 >= best.cost || w->full)
             break;
@@ -181,20 +226,13 @@ static bool choose(faro_list_writer *w, faro_strings_plan *plan, faro_strings s,
 
     faro_strings_plan plain = *plan;
     size_t without = choose_method(w, &plain, s, size);
-    size_t length_bits = (s.count - d->count) * faro_bit_width(size / s.count) / 2;
+
     size_t code_bits = s.count * (faro_bit_width(d->count - 1) + DICTIONARY_PRICE);
-    if (with + code_bits >= without + length_bits) {
+    if (with + code_bits >= without) {
         *plan = plain;
         plan->dictionary = false;
     }
     return plan->dictionary;
-}
-
-static void put_lengths(faro_list_writer *w, faro_numbers_plan *plan, faro_strings s)
-{
-    alignas(64) uint64_t lengths[FARO_LIST_ROOM];
-    w->kernels->extract(lengths, s.refs, s.count, 0, 0, UINT32_MAX);
-    faro_put_numbers(w, plan, lengths, s.count);
 }
 
 bool faro_put_strings(faro_list_writer *w, faro_strings_plan *plan, faro_strings strings)
@@ -217,9 +255,7 @@ bool faro_put_strings(faro_list_writer *w, faro_strings_plan *plan, faro_strings
         faro_put_numbers(w, &plan->codes, d.codes, strings.count);
     }
     faro_strings_method method = size < MIN_TRIAL_BYTES ? FARO_BY_RAW_TEXT : plan->method;
-    faro_put_byte(w, method == FARO_BY_WORDS ? FARO_STRINGS_WORDS : FARO_STRINGS_TEXT);
-    put_lengths(w, &plan->lengths, stored);
-    put_bodies(w, plan, method, false, stored, size);
+    put_stored(w, plan, method, false, stored, size);
     faro_review_note(&plan->review, review, strings.count, (size_t)(w->at - start));
     return true;
 }

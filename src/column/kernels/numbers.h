@@ -171,6 +171,12 @@ KERNEL void join(uint64_t *values, const uint64_t *low, size_t count, uint64_t b
         store(values + i, (load(values + i) << shift) + load(low + i) + base);
 }
 
+KERNEL void subtract(uint64_t *out, const uint64_t *values, const uint64_t *others, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES)
+        store(out + i, load(values + i) - load(others + i));
+}
+
 /* Takes from each value the one before it. The first becomes zero. */
 KERNEL void differences(uint64_t *values, size_t count)
 {

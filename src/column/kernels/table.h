@@ -25,6 +25,7 @@ const faro_kernels KERNEL_TABLE = {
     .find_few = find_few,
     .extract = extract,
     .join = join,
+    .subtract = subtract,
     .differences = differences,
     .divide = divide,
     .multiply = multiply,
