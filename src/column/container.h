@@ -15,10 +15,11 @@
 
 /* The first byte of each unit. */
 typedef enum faro_tag : uint8_t {
-    FARO_TAG_END,
-    FARO_TAG_STORED,
-    FARO_TAG_LZ4,
-    FARO_TAG_COLUMNS,
+    FARO_TAG_END = 0,
+    FARO_TAG_STORED = 1,
+    FARO_TAG_LZ4 = 2,
+    FARO_TAG_TEXT = 3,
+    FARO_TAG_COLUMNS = 4,
     FARO_TAG_HEAD = 0xf0 /* The version is added. */
 } faro_tag;
 

@@ -29,12 +29,11 @@ struct faro_decoder {
     uint32_t next;          /* The block that must follow it. */
     uint64_t stored_offset; /* Of the unit at hand, from the start of the range. */
     faro_list_reader reader;
-    faro_buffer payload; /* A copy of one that ends too near the end of the input. */
 };
 
 /* The start of a unit. What its numbers mean depends on the tag. */
 typedef struct unit_header {
-    faro_tag tag;
+    uint8_t tag;
     uint32_t numbers[2];
     size_t size;
 } unit_header;
@@ -56,7 +55,7 @@ void faro_decoder_close(faro_decoder *d)
     if (!d)
         return;
     faro_list_reader_free(&d->reader);
-    faro_buffer_free(&d->payload);
+
     free(d);
 }
 
@@ -167,19 +166,16 @@ static faro_status take_end(faro_decoder *d, const unit_header *end, faro_decode
     return FARO_OK;
 }
 
-/* The kernels read whole vectors, so a payload must have some bytes after it. */
-static faro_status ensure_slack(faro_decoder *d, faro_bytes *payload, faro_bytes input,
-                                faro_error *err)
+static bool decode_lists(faro_list_reader *r, uint8_t method, faro_bytes payload,
+                         const faro_decode_io *io, size_t size, faro_error *err)
 {
-    size_t after = (size_t)(input.data + input.size - (payload->data + payload->size));
-    if (after >= FARO_VECTOR_SLACK_BYTES)
-        return FARO_OK;
-    FARO_TRY(faro_buffer_reserve(&d->payload, payload->size + FARO_VECTOR_SLACK_BYTES, err));
-    payload->data = memcpy(d->payload.data, payload->data, payload->size);
-    return FARO_OK;
+    size_t slack = (size_t)(io->input.data + io->input.size - (payload.data + payload.size));
+    return faro_list_reader_begin(r, payload, slack, err) &&
+           (method == FARO_TAG_TEXT ? faro_get_text : faro_get_rows)(r, io->output, size) &&
+           r->in.left == 0;
 }
 
-static faro_status decode_payload(faro_decoder *d, faro_tag method, faro_bytes payload,
+static faro_status decode_payload(faro_decoder *d, uint8_t method, faro_bytes payload,
                                   const faro_decode_io *io, size_t size, faro_error *err)
 {
     bool sound = true;
@@ -188,8 +184,8 @@ static faro_status decode_payload(faro_decoder *d, faro_tag method, faro_bytes p
     } else if (method == FARO_TAG_LZ4) {
         sound = faro_lz4_decompress(io->output, size, payload);
     } else {
-        FARO_TRY(ensure_slack(d, &payload, io->input, err));
-        FARO_TRY(faro_decode_rows(&d->reader, &sound, io->output, size, payload, err));
+        sound = decode_lists(&d->reader, method, payload, io, size, err);
+        FARO_TRY(d->reader.status);
     }
     return sound ? FARO_OK : damaged(d, err, "a frame's payload is malformed");
 }
@@ -208,7 +204,7 @@ static faro_status take_frame(faro_decoder *d, const unit_header *frame, faro_de
         io->input_needed_bytes = size;
         return FARO_OK;
     }
-    size_t room = decoded_size + (frame->tag == FARO_TAG_COLUMNS ? FARO_VECTOR_SLACK_BYTES : 0);
+    size_t room = decoded_size + (frame->tag >= FARO_TAG_TEXT ? FARO_TEXT_SLACK_BYTES : 0);
     if (io->output_bytes < room) {
         io->output_needed_bytes = room;
         return FARO_OK;

@@ -1,5 +1,6 @@
 /* Chooses how each frame is stored, and writes the units of a block. */
 #include "column/container.h"
+#include "column/opaque.h"
 #include "column/rows.h"
 
 #include <assert.h>
@@ -7,7 +8,9 @@
 
 struct faro_frame_encoder {
     faro_record_kind kind;
-    faro_rows_encoder rows;
+    faro_list_writer writer;
+    faro_rows_plan rows;
+    faro_opaque_plan opaque;
 };
 
 faro_status faro_frame_encoder_open(faro_frame_encoder **out, faro_record_kind kind,
@@ -24,14 +27,16 @@ faro_status faro_frame_encoder_open(faro_frame_encoder **out, faro_record_kind k
 
 void faro_frame_encoder_close(faro_frame_encoder *e)
 {
-    if (e)
-        faro_rows_encoder_free(&e->rows);
+    if (!e)
+        return;
+    faro_list_writer_free(&e->writer);
+    faro_rows_plan_free(&e->rows);
     free(e);
 }
 
 size_t faro_frame_encoder_memory_bytes(const faro_frame_encoder *e)
 {
-    return sizeof *e + faro_rows_encoder_memory_bytes(&e->rows);
+    return sizeof *e + faro_list_writer_memory_bytes(&e->writer) + e->rows.memory_bytes;
 }
 
 /* Adds the checksum to the unit that runs from `unit` to `end`, and returns its whole size. */
@@ -42,22 +47,67 @@ static size_t seal(const faro_frame_position *at, uint8_t *unit, uint8_t *end)
     return size + FARO_FRAME_CHECKSUM_BYTES;
 }
 
-/* Writes a payload that, with its size, is smaller than `input`, or else chooses to store it. */
-static faro_status compress(faro_frame_encoder *e, faro_bytes input, size_t rows, uint8_t *payload,
-                            faro_tag *method, size_t *size, faro_error *err)
+/* A payload is written before its size is known. Most sizes take two bytes, so room is left for
+ * that, and any other payload is moved. */
+static uint8_t *payload_place(const faro_buffer *out, size_t input_bytes)
 {
-    size_t room = input.size - faro_varint_size(input.size);
-    *size = 0;
-    if (rows > 0) {
-        *method = FARO_TAG_COLUMNS;
-        FARO_TRY(faro_encode_rows(&e->rows, input, rows, payload, size, err));
+    return out->data + out->size + 1 + faro_varint_size(input_bytes) + 2;
+}
+
+/* Whether a payload, with its size, is worth having in place of the input. */
+static bool is_smaller(size_t payload_bytes, size_t input_bytes)
+{
+    return payload_bytes > 0 && payload_bytes + faro_varint_size(payload_bytes) < input_bytes;
+}
+
+/* Appends a frame around the payload that is in place, or stores the input if that is smaller. */
+static void put_frame(const faro_frame_position *at, faro_bytes input, faro_tag method,
+                      size_t payload_bytes, faro_buffer *out)
+{
+    uint8_t *unit = out->data + out->size;
+    uint8_t *end = faro_put_varint(unit + 1, input.size);
+    if (is_smaller(payload_bytes, input.size)) {
+        *unit = method;
+        if (faro_varint_size(payload_bytes) != 2)
+            memmove(end + faro_varint_size(payload_bytes), end + 2, payload_bytes);
+        end = faro_put_varint(end, payload_bytes) + payload_bytes;
+    } else {
+        *unit = FARO_TAG_STORED;
+        end = mempcpy(end, input.data, input.size);
     }
-    if ((*size == 0 || *size > room) && e->kind != FARO_RECORDS_STORED) {
-        *method = FARO_TAG_LZ4;
-        *size = faro_lz4_compress(payload, room, input);
+    out->size += seal(at, unit, end);
+}
+
+static void put_lz4_frames(faro_frame_position at, faro_bytes input, size_t frame_bytes,
+                           faro_buffer *out)
+{
+    for (size_t done = 0; done < input.size; done += frame_bytes) {
+        faro_bytes part = {input.data + done, faro_min(frame_bytes, input.size - done)};
+        size_t size = faro_lz4_compress(payload_place(out, part.size), part.size, part);
+        put_frame(&at, part, FARO_TAG_LZ4, size, out);
+        at.decoded_offset += part.size;
     }
-    if (*size == 0)
-        *method = FARO_TAG_STORED;
+}
+
+static faro_status put_opaque(faro_frame_encoder *e, const faro_frame_position *at,
+                              faro_bytes input, faro_buffer *out, faro_error *err)
+{
+    faro_list_writer *w = &e->writer;
+    size_t start = out->size;
+    uint8_t *payload = payload_place(out, input.size);
+    faro_list_writer_begin(w, payload, input.size, err);
+    faro_opaque_method method = faro_choose_opaque(w, &e->opaque, input);
+    if (method >= FARO_OPAQUE_TOKENS)
+        faro_put_opaque(w, &e->opaque, method, input);
+    FARO_TRY(w->status);
+
+    size_t size = w->full ? 0 : (size_t)(w->at - payload);
+    if (is_smaller(size, input.size))
+        put_frame(at, input, FARO_TAG_TEXT, size, out);
+    else
+        put_lz4_frames(*at, input, method == FARO_OPAQUE_LZ4 ? input.size : FARO_LZ4_SHORT_BYTES,
+                       out);
+    faro_opaque_note(&e->opaque, input.size, out->size - start);
     return FARO_OK;
 }
 
@@ -65,28 +115,27 @@ faro_status faro_frame_encode(faro_frame_encoder *e, const faro_frame_position *
                               faro_bytes input, uint32_t records, faro_buffer *out, faro_error *err)
 {
     assert(input.size > 0 && input.size <= FARO_FRAME_MAX_BYTES);
-    size_t rows = e->kind == FARO_RECORDS_ROWS ? records : 0;
-    size_t room = input.size + (rows > 0 ? faro_rows_margin_bytes(input.size) : 0);
+    bool stored = e->kind == FARO_RECORDS_STORED;
+    size_t room = input.size + (stored ? 0 : faro_list_margin_bytes(input.size));
     FARO_TRY(faro_buffer_reserve(
         out, FARO_FRAME_HEADER_MAX_BYTES + room + FARO_FRAME_CHECKSUM_BYTES, err));
-
-    /* The payload's size comes before it. Most take two bytes; any other payload is moved. */
-    uint8_t *unit = out->data + out->size;
-    uint8_t *end = faro_put_varint(unit + 1, input.size);
-    uint8_t *payload = end + 2;
-    faro_tag method;
-    size_t size;
-    FARO_TRY(compress(e, input, rows, payload, &method, &size, err));
-    *unit = method;
-    if (method == FARO_TAG_STORED) {
-        end = mempcpy(end, input.data, input.size);
-    } else {
-        if (faro_varint_size(size) != 2)
-            memmove(end + faro_varint_size(size), payload, size);
-        end = faro_put_varint(end, size) + size;
+    if (stored) {
+        put_frame(at, input, FARO_TAG_STORED, 0, out);
+        return FARO_OK;
     }
-    out->size += seal(at, unit, end);
-    return FARO_OK;
+
+    if (e->kind == FARO_RECORDS_ROWS && records > 0) {
+        faro_list_writer *w = &e->writer;
+        uint8_t *payload = payload_place(out, input.size);
+        faro_list_writer_begin(w, payload, input.size, err);
+        if (faro_put_rows(w, &e->rows, input, records) &&
+            is_smaller((size_t)(w->at - payload), input.size)) {
+            put_frame(at, input, FARO_TAG_COLUMNS, (size_t)(w->at - payload), out);
+            return FARO_OK;
+        }
+        FARO_TRY(w->status);
+    }
+    return put_opaque(e, at, input, out, err);
 }
 
 size_t faro_frame_put_head(uint8_t out[static FARO_FRAME_MARK_MAX_BYTES], uint32_t partition)

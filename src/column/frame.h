@@ -15,7 +15,7 @@ typedef struct faro_frame_position {
     uint64_t decoded_offset; /* The decoded bytes of this block that come before. */
 } faro_frame_position;
 
-/* The most decoded bytes in one frame. */
+/* The most decoded bytes in one frame, and in one input to the encoder. */
 constexpr size_t FARO_FRAME_MAX_BYTES = 1 << 20;
 
 /* The encoder may read, but not use, this many bytes after its input. */
@@ -27,7 +27,7 @@ typedef struct faro_frame_encoder faro_frame_encoder;
 [[nodiscard]] faro_status faro_frame_encoder_open(faro_frame_encoder **out, faro_record_kind kind,
                                                   uint32_t row_fields, faro_error *err);
 
-/* Appends one frame that decodes to `input`, which is not empty. If `records` is not 0, `input` is
+/* Appends frames that decode to `input`, which is not empty. If `records` is not 0, `input` is
  * exactly that many length-prefixed records; otherwise it is any part of the stream. */
 [[nodiscard]] faro_status faro_frame_encode(faro_frame_encoder *e, const faro_frame_position *at,
                                             faro_bytes input, uint32_t records, faro_buffer *out,

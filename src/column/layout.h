@@ -1,4 +1,4 @@
-/* What the encoder and the decoder agree on about the payload of a column frame.
+/* What the encoder and the decoder agree on about the payloads of column and text frames.
  * docs/frames.md specifies it.
  *
  * Four kinds of list nest, and each starts with a byte that names its form:
@@ -44,12 +44,12 @@ constexpr uint64_t FARO_EXTENT_MAX_UNUSED_BYTES = 16;
 /* Forms from 0 to 64 are packed at that width. */
 typedef enum faro_numbers_form : uint8_t {
     FARO_NUMBERS_INT32 = 65,
-    FARO_NUMBERS_DECIMAL,
-    FARO_NUMBERS_SCALED,
-    FARO_NUMBERS_DELTA,
-    FARO_NUMBERS_SPARSE,
-    FARO_NUMBERS_SPLIT,
-    FARO_NUMBERS_DICTIONARY,
+    FARO_NUMBERS_DECIMAL = 66,
+    FARO_NUMBERS_SCALED = 67,
+    FARO_NUMBERS_DELTA = 68,
+    FARO_NUMBERS_SPARSE = 69,
+    FARO_NUMBERS_SPLIT = 70,
+    FARO_NUMBERS_DICTIONARY = 71,
     FARO_NUMBERS_RELATED = 128 /* Only first in a field. The distance to another is added. */
 } faro_numbers_form;
 
@@ -97,6 +97,14 @@ static inline size_t faro_ref_offset(uint64_t ref)
 static inline size_t faro_ref_length(uint64_t ref)
 {
     return (uint32_t)ref;
+}
+
+static inline size_t faro_total_length(const uint64_t *refs, size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += faro_ref_length(refs[i]);
+    return total;
 }
 
 /* The room that a string takes in a row. */

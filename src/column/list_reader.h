@@ -7,6 +7,7 @@
 #include "column/general.h"
 #include "column/kernels.h"
 
+/* Zeroed, it is ready to begin. */
 typedef struct faro_list_reader {
     const faro_kernels *kernels;
     faro_cursor in; /* FARO_VECTOR_SLACK_BYTES after it can be read. */
@@ -15,6 +16,7 @@ typedef struct faro_list_reader {
     faro_error *err;
 
     faro_decompressor general;
+    faro_buffer payload; /* A copy of one that has too little after it. */
     faro_buffer columns;
     faro_buffer heap;     /* The strings of the group at hand. */
     size_t heap_limit;    /* They cannot outgrow what is left of the frame. */
@@ -22,6 +24,12 @@ typedef struct faro_list_reader {
     faro_buffer literals; /* The distinct tokens of a text, end to end. */
     faro_buffer tokens;   /* Where each is. */
 } faro_list_reader;
+
+/* `slack_bytes` after the payload can be read. */
+[[nodiscard]] bool faro_list_reader_begin(faro_list_reader *r, faro_bytes payload,
+                                          size_t slack_bytes, faro_error *err);
+
+void faro_list_reader_free(faro_list_reader *r);
 
 /* Makes room for `size` more bytes, and slack. */
 static inline bool faro_make_room(faro_list_reader *r, faro_buffer *b, size_t size)

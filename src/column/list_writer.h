@@ -1,16 +1,17 @@
-/* What every level of the column encoder shares: the output, scratch memory, and the schedule on
- * which a column's encoding is chosen again. */
+/* What every level of the column encoder shares: the output and scratch memory. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "column/general.h"
 #include "column/kernels.h"
+#include "column/review.h"
 
 /* Room for the longest list of numbers in its worst form. */
 constexpr size_t FARO_NUMBER_MAX_BYTES = 28;
 constexpr size_t FARO_NUMBERS_FIXED_BYTES = 256;
 
+/* Zeroed, it is ready to begin. */
 typedef struct faro_list_writer {
     const faro_kernels *kernels;
 
@@ -24,12 +25,27 @@ typedef struct faro_list_writer {
     faro_error *err;
 
     faro_compressor general;
+    faro_buffer columns;     /* The slots of a group. */
     faro_buffer recent;      /* For faro_find_distinct. */
     faro_buffer text;        /* A column's strings, end to end. */
     faro_buffer breaks;      /* A bit for the last byte of each. */
     faro_buffer token_table; /* The latest token with each hash. */
     faro_buffer literals;    /* The tokens that were new. */
 } faro_list_writer;
+
+/* The room that encoding may use beyond the size of its input. */
+static inline size_t faro_list_margin_bytes(size_t input_bytes)
+{
+    return 1024 + FARO_NUMBER_MAX_BYTES * faro_min(input_bytes, FARO_LIST_MAX);
+}
+
+/* `out` has room for `input_bytes` and their margin. */
+void faro_list_writer_begin(faro_list_writer *w, uint8_t *out, size_t input_bytes, faro_error *err);
+
+size_t faro_list_writer_memory_bytes(const faro_list_writer *w);
+
+/* Frees the scratch memory. The writer can still be used. */
+void faro_list_writer_free(faro_list_writer *w);
 
 static inline bool faro_has_room(faro_list_writer *w, size_t size)
 {
@@ -73,28 +89,6 @@ static inline size_t faro_take_back(faro_list_writer *w, uint8_t *start)
     w->at = start;
     w->full = w->status != FARO_OK;
     return bits;
-}
-
-/* Choosing an encoding means trying several, so a choice is kept for more and more lists, and is
- * reviewed early only if it stops doing as well as it did. Zeroed, a review is due. */
-typedef struct faro_review {
-    uint16_t wait;   /* Lists until the next. */
-    uint16_t period; /* Lists between the last and the next. */
-    uint32_t count;  /* The items in the list that the choice was made for. */
-    uint32_t bytes;  /* What they took. */
-} faro_review;
-
-/* Call after each list, with whether its encoding was chosen afresh. */
-static inline void faro_review_note(faro_review *r, bool reviewed, size_t count, size_t bytes)
-{
-    if (reviewed) {
-        r->period = (uint16_t)faro_clamp(8 * (size_t)r->period, 16, 2048);
-        *r = (faro_review){r->period, r->period, (uint32_t)count, (uint32_t)bytes};
-        return;
-    }
-    bool worse = count > r->count / 2 && bytes * r->count > (r->bytes + r->bytes / 2 + 8) * count;
-    bool drifted = worse || count > 4 * (size_t)r->count;
-    r->wait -= (uint16_t)faro_min(r->wait, drifted ? r->period / 16 + 4 : 1);
 }
 
 /* A size that is filled in after what it measures has a fixed width. */

@@ -143,10 +143,9 @@ void faro_put_numbers(faro_list_writer *w, faro_numbers_plan *plan, const uint64
         faro_put_numbers_as(w, &(faro_recipe){.decimals = plan->recipe.decimals}, values, count);
         return;
     }
-    bool review = plan->review.wait == 0;
-    if (review)
+    if (faro_review_is_due(&plan->review))
         plan->recipe = faro_choose_recipe(w, values, count).recipe;
     const uint8_t *start = w->at;
     faro_put_numbers_as(w, &plan->recipe, values, count);
-    faro_review_note(&plan->review, review, count, (size_t)(w->at - start));
+    faro_review_note(&plan->review, count, (size_t)(w->at - start));
 }

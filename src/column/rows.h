@@ -10,33 +10,19 @@ typedef struct faro_column_plan {
     faro_strings_plan *strings; /* Owned. Null until the column has held strings. */
 } faro_column_plan;
 
-/* Zeroed but for `fields`, it is ready for use. */
-typedef struct faro_rows_encoder {
+/* Zeroed but for `fields`, it knows nothing. */
+typedef struct faro_rows_plan {
     uint32_t fields;
-    faro_list_writer writer;
-    faro_buffer columns;
-    faro_column_plan *plans; /* One for each column, and one for the bytes that none claims. */
-    size_t plan_bytes;
-} faro_rows_encoder;
+    faro_column_plan *columns; /* One for each column, and one for the bytes that none claims. */
+    size_t memory_bytes;
+} faro_rows_plan;
 
-/* The room that encoding may use beyond the size of its input. */
-static inline size_t faro_rows_margin_bytes(size_t input_bytes)
-{
-    return 1024 + FARO_NUMBER_MAX_BYTES * faro_min(input_bytes, FARO_LIST_MAX);
-}
+void faro_rows_plan_free(faro_rows_plan *plan);
 
-/* Encodes `count` length-prefixed records. Sets *size to 0 if they are not rows of the expected
- * shape, or if the payload does not fit. */
-[[nodiscard]] faro_status faro_encode_rows(faro_rows_encoder *e, faro_bytes input, size_t count,
-                                           uint8_t *out, size_t *size, faro_error *err);
+/* Writes `count` length-prefixed records. Returns false, and what it wrote is of no use, if they
+ * are not rows of the expected shape or do not fit. */
+[[nodiscard]] bool faro_put_rows(faro_list_writer *w, faro_rows_plan *plan, faro_bytes input,
+                                 size_t count);
 
-size_t faro_rows_encoder_memory_bytes(const faro_rows_encoder *e);
-
-void faro_rows_encoder_free(faro_rows_encoder *e);
-
-/* Both `payload` and `out` have FARO_VECTOR_SLACK_BYTES after them. Sets *sound if the payload is
- * well formed and gives exactly `size` bytes. Zeroed, a reader is ready for use. */
-[[nodiscard]] faro_status faro_decode_rows(faro_list_reader *r, bool *sound, uint8_t *out,
-                                           size_t size, faro_bytes payload, faro_error *err);
-
-void faro_list_reader_free(faro_list_reader *r);
+/* `out` has FARO_VECTOR_SLACK_BYTES after it. */
+[[nodiscard]] bool faro_get_rows(faro_list_reader *r, uint8_t *out, size_t size);

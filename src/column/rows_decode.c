@@ -160,31 +160,16 @@ static size_t get_group(faro_list_reader *r, size_t fields, uint8_t *out, size_t
     return size;
 }
 
-faro_status faro_decode_rows(faro_list_reader *r, bool *sound, uint8_t *out, size_t size,
-                             faro_bytes payload, faro_error *err)
+bool faro_get_rows(faro_list_reader *r, uint8_t *out, size_t size)
 {
-    r->kernels = faro_kernels_best();
-    r->in = faro_cursor_over(payload);
-    r->status = FARO_OK;
-    r->err = err;
-
     size_t fields;
-    *sound = faro_get_count(r, &fields, FARO_COLUMNS_MAX_FIELDS);
-    for (size_t done = 0; *sound && done < size;) {
+    if (!faro_get_count(r, &fields, FARO_COLUMNS_MAX_FIELDS))
+        return false;
+    for (size_t done = 0; done < size;) {
         size_t made = get_group(r, fields, out + done, size - done);
-        *sound = made > 0;
+        if (made == 0)
+            return false;
         done += made;
     }
-    *sound = *sound && r->in.left == 0;
-    return r->status;
-}
-
-void faro_list_reader_free(faro_list_reader *r)
-{
-    faro_buffer_free(&r->columns);
-    faro_buffer_free(&r->heap);
-    faro_buffer_free(&r->rests);
-    faro_buffer_free(&r->literals);
-    faro_buffer_free(&r->tokens);
-    faro_decompressor_free(&r->general);
+    return true;
 }

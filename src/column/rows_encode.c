@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 typedef struct group {
-    faro_rows_encoder *encoder;
+    faro_rows_plan *plan;
     faro_list_writer *writer;
     const uint8_t *frame;
     size_t fixed_bytes; /* The null words and the slots. */
@@ -53,23 +53,22 @@ static bool find_rows(group *g, faro_bytes input, size_t *offset)
     return true;
 }
 
-static faro_strings_plan *strings_plan(group *g, faro_column_plan *plan)
+static void *allocate_plan(group *g, size_t size)
 {
-    if (!plan->strings) {
-        plan->strings = calloc(1, sizeof *plan->strings);
-        if (!plan->strings)
-            faro_note_status(g->writer,
-                             faro_error_no_memory(g->writer->err, sizeof *plan->strings));
-        else
-            g->encoder->plan_bytes += sizeof *plan->strings;
-    }
-    return plan->strings;
+    void *memory = calloc(1, size);
+    if (memory)
+        g->plan->memory_bytes += size;
+    else
+        faro_note_status(g->writer, faro_error_no_memory(g->writer->err, size));
+    return memory;
 }
 
 static bool put_strings(group *g, faro_column_plan *plan, const uint64_t *refs, size_t count)
 {
-    faro_strings_plan *strings = strings_plan(g, plan);
-    return strings && faro_put_strings(g->writer, strings, (faro_strings){g->frame, refs, count});
+    if (!plan->strings && !g->writer->full)
+        plan->strings = allocate_plan(g, sizeof *plan->strings);
+    return plan->strings &&
+           faro_put_strings(g->writer, plan->strings, (faro_strings){g->frame, refs, count});
 }
 
 static void accept_claim(group *g)
@@ -129,9 +128,9 @@ static faro_column_kind put_field(group *g, size_t field, faro_presence present)
 {
     const faro_kernels *k = g->writer->kernels;
     size_t rows = g->columns.rows;
-    size_t index = faro_null_words(g->encoder->fields) + field;
+    size_t index = faro_null_words(g->plan->fields) + field;
     const uint64_t *slots = faro_column(&g->columns, index);
-    faro_column_plan *plan = &g->encoder->plans[index];
+    faro_column_plan *plan = &g->plan->columns[index];
 
     alignas(64) uint64_t compressed[FARO_LIST_ROOM];
     const uint64_t *values = slots;
@@ -164,9 +163,9 @@ static void put_fields(group *g, size_t word, uint8_t *kinds)
     faro_nulls nulls;
     faro_nulls_init(&nulls, w->kernels, faro_column(&g->columns, word), rows);
 
-    faro_put_numbers(w, &g->encoder->plans[word].slots.numbers, nulls.words, rows);
+    faro_put_numbers(w, &g->plan->columns[word].slots.numbers, nulls.words, rows);
 
-    for (size_t field = faro_min(64 * word + 64, g->encoder->fields); field-- > 64 * word;) {
+    for (size_t field = faro_min(64 * word + 64, g->plan->fields); field-- > 64 * word;) {
         faro_column_kind kind = put_field(g, field, faro_presence_of(&nulls, field));
         kinds[field / 4] |= (uint8_t)(kind << 2 * (field % 4));
         g->numbers_after = (uint16_t)(g->numbers_after << 1 | (kind < FARO_COLUMN_STRINGS));
@@ -185,93 +184,60 @@ static void put_unclaimed(group *g)
         return;
     for (size_t i = 0; i < rows; i++)
         refs[i] = faro_ref(g->rows.starts[i] + g->fixed_bytes, refs[i]);
-    (void)put_strings(g, &g->encoder->plans[g->columns.count], refs, rows);
+    (void)put_strings(g, &g->plan->columns[g->columns.count], refs, rows);
 }
 
 static void put_group(group *g)
 {
     faro_list_writer *w = g->writer;
-    size_t kind_bytes = (g->encoder->fields + 3) / 4;
+    size_t kind_bytes = (g->plan->fields + 3) / 4;
     faro_put_count(w, g->columns.rows);
-    g->columns.values = faro_scratch(w, &g->encoder->columns,
-                                     g->columns.count * g->columns.stride * sizeof(uint64_t));
+    g->columns.values =
+        faro_scratch(w, &w->columns, g->columns.count * g->columns.stride * sizeof(uint64_t));
     if (!g->columns.values || !faro_has_room(w, kind_bytes))
         return;
     uint8_t *kinds = memset(w->at, 0, kind_bytes);
     w->at += kind_bytes;
 
     w->kernels->gather(&g->columns, g->frame, g->rows.starts);
-    for (size_t word = faro_null_words(g->encoder->fields); word-- > 0;)
+    for (size_t word = faro_null_words(g->plan->fields); word-- > 0;)
         put_fields(g, word, kinds);
     put_unclaimed(g);
 }
 
-static size_t plan_count(const faro_rows_encoder *e)
+static size_t plan_count(const faro_rows_plan *plan)
 {
-    return faro_columns_shape(e->fields, 1).count + 1;
+    return faro_columns_shape(plan->fields, 1).count + 1;
 }
 
-faro_status faro_encode_rows(faro_rows_encoder *e, faro_bytes input, size_t count, uint8_t *out,
-                             size_t *size, faro_error *err)
+bool faro_put_rows(faro_list_writer *w, faro_rows_plan *plan, faro_bytes input, size_t count)
 {
-    *size = 0;
-    if (e->fields > FARO_COLUMNS_MAX_FIELDS)
-        return FARO_OK;
-    if (!e->plans) {
-        e->plans = calloc(plan_count(e), sizeof *e->plans);
-        if (!e->plans)
-            return faro_error_no_memory(err, plan_count(e) * sizeof *e->plans);
-        e->plan_bytes = plan_count(e) * sizeof *e->plans;
-    }
-    faro_list_writer *w = &e->writer;
-    w->kernels = faro_kernels_best();
-    w->at = out;
-    w->end = out + input.size + faro_rows_margin_bytes(input.size);
-    w->full = false;
-    w->status = FARO_OK;
-    w->err = err;
-
+    if (plan->fields > FARO_COLUMNS_MAX_FIELDS)
+        return false;
     alignas(64) uint64_t starts[FARO_LIST_ROOM], ends[2][FARO_LIST_ROOM];
-    group g = {.encoder = e, .writer = w, .frame = input.data};
-    faro_put_count(w, e->fields);
+    group g = {.plan = plan, .writer = w, .frame = input.data};
+    if (!plan->columns)
+        plan->columns = allocate_plan(&g, plan_count(plan) * sizeof *plan->columns);
+
+    faro_put_count(w, plan->fields);
     size_t offset = 0;
     for (size_t groups = (count + FARO_LIST_MAX - 1) / FARO_LIST_MAX; groups > 0; groups--) {
-        g.columns = faro_columns_shape(e->fields, (count + groups - 1) / groups);
+        g.columns = faro_columns_shape(plan->fields, (count + groups - 1) / groups);
         g.fixed_bytes = g.columns.count * sizeof(uint64_t);
         g.rows = (faro_row_bounds){starts, ends[0]};
         g.spare_ends = ends[1];
         g.numbers_after = 0;
-        if (!find_rows(&g, input, &offset))
-            return FARO_OK;
+        if (w->full || !find_rows(&g, input, &offset))
+            return false;
         put_group(&g);
-        if (w->full)
-            return w->status;
         count -= g.columns.rows;
     }
-    if (offset == input.size)
-        *size = (size_t)(w->at - out);
-    return FARO_OK;
+    return !w->full && offset == input.size;
 }
 
-size_t faro_rows_encoder_memory_bytes(const faro_rows_encoder *e)
+void faro_rows_plan_free(faro_rows_plan *plan)
 {
-    const faro_list_writer *w = &e->writer;
-    return e->plan_bytes + e->columns.capacity + w->recent.capacity + w->text.capacity +
-           w->breaks.capacity + w->token_table.capacity + w->literals.capacity +
-           faro_compressor_memory_bytes(&w->general);
-}
-
-void faro_rows_encoder_free(faro_rows_encoder *e)
-{
-    for (size_t i = 0; e->plans && i < plan_count(e); i++)
-        free(e->plans[i].strings);
-    free(e->plans);
-    faro_buffer_free(&e->columns);
-    faro_list_writer *w = &e->writer;
-    faro_buffer_free(&w->recent);
-    faro_buffer_free(&w->text);
-    faro_buffer_free(&w->breaks);
-    faro_buffer_free(&w->token_table);
-    faro_buffer_free(&w->literals);
-    faro_compressor_free(&w->general);
+    for (size_t i = 0; plan->columns && i < plan_count(plan); i++)
+        free(plan->columns[i].strings);
+    free(plan->columns);
 }

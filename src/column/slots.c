@@ -68,7 +68,7 @@ void faro_put_slots(faro_list_writer *w, faro_slots_plan *plan, const faro_field
                     const uint64_t *values)
 {
     size_t count = field->present.count;
-    if (plan->numbers.review.wait == 0 && !w->full)
+    if (faro_review_is_due(&plan->numbers.review) && !w->full)
         plan->distance = (uint8_t)choose_distance(w, field, values);
 
     alignas(64) uint64_t differences[FARO_LIST_ROOM];

@@ -21,14 +21,6 @@ constexpr size_t MIN_LZ4_BYTES = 192;
 constexpr size_t MIN_ZSTD_BYTES = 2048;
 constexpr size_t MIN_PREFIX_BYTES = 4;
 
-static size_t total_length(faro_strings s)
-{
-    size_t total = 0;
-    for (size_t i = 0; i < s.count; i++)
-        total += faro_ref_length(s.refs[i]);
-    return total;
-}
-
 /* Returns the total length, or SIZE_MAX if any padding is not zero. */
 static size_t measure(faro_strings s)
 {
@@ -59,23 +51,6 @@ static uint8_t *join_strings(faro_list_writer *w, faro_strings s, size_t size)
     return text;
 }
 
-static void put_tokens(faro_list_writer *w, faro_strings_plan *plan, bool learn, faro_strings s,
-                       faro_bytes text)
-{
-    size_t size = (text.size / 64 + 1) * sizeof(uint64_t);
-    uint64_t *breaks = faro_scratch(w, &w->breaks, size);
-    if (!breaks)
-        return;
-    memset(breaks, 0, size);
-    size_t end = 0;
-    for (size_t i = 0; i < s.count; i++) {
-        end += faro_ref_length(s.refs[i]);
-        if (end > 0)
-            breaks[(end - 1) / 64] |= UINT64_C(1) << (end - 1) % 64;
-    }
-    faro_put_tokens(w, &plan->tokens, learn, text, breaks);
-}
-
 static void put_lengths(faro_list_writer *w, faro_numbers_plan *plan, faro_strings s)
 {
     alignas(64) uint64_t lengths[FARO_LIST_ROOM];
@@ -92,12 +67,10 @@ static void put_text(faro_list_writer *w, faro_strings_plan *plan, faro_strings_
         return;
     switch (method) {
     case FARO_BY_NIBBLES:
-        if (learn)
-            faro_learn_alphabet(&plan->alphabet, text, size);
-        faro_put_nibbles(w, &plan->alphabet, text, size);
+        faro_put_nibbles(w, &plan->alphabet, learn, text, size);
         break;
     case FARO_BY_TOKENS:
-        put_tokens(w, plan, learn, s, (faro_bytes){text, size});
+        faro_put_tokens(w, &plan->tokens, learn, text, s.refs, s.count);
         break;
     case FARO_BY_LZ4:
     case FARO_BY_ZSTD:
@@ -105,7 +78,7 @@ static void put_text(faro_list_writer *w, faro_strings_plan *plan, faro_strings_
                             (faro_bytes){text, size});
         break;
     default:
-        faro_put_nibbles(w, &(faro_alphabet){}, text, size);
+        faro_put_nibbles(w, &(faro_alphabet){}, false, text, size);
     }
 }
 
@@ -211,7 +184,7 @@ static size_t choose_method(faro_list_writer *w, faro_strings_plan *plan, faro_s
 /* Returns whether a dictionary is best, and if so leaves it in `d`. */
 static bool choose(faro_list_writer *w, faro_strings_plan *plan, faro_strings s, faro_dictionary *d)
 {
-    size_t size = total_length(s);
+    size_t size = faro_total_length(s.refs, s.count);
     plan->dictionary = faro_find_dictionary(w, d, s);
     if (!plan->dictionary) {
         choose_method(w, plan, s, size);
@@ -219,7 +192,7 @@ static bool choose(faro_list_writer *w, faro_strings_plan *plan, faro_strings s,
     }
 
     faro_strings entries = {s.base, d->refs, d->count};
-    size_t entry_bytes = total_length(entries);
+    size_t entry_bytes = faro_total_length(d->refs, d->count);
     size_t with = choose_method(w, plan, entries, entry_bytes);
     if (d->count <= s.count / 4)
         return true;
@@ -240,9 +213,10 @@ bool faro_put_strings(faro_list_writer *w, faro_strings_plan *plan, faro_strings
     if (strings.count == 0 || w->full)
         return true;
     faro_dictionary d;
-    bool review = plan->review.wait == 0;
-    bool coded = review ? choose(w, plan, strings, &d)
-                        : plan->dictionary && faro_find_dictionary(w, &d, strings);
+
+    bool coded = faro_review_is_due(&plan->review)
+                     ? choose(w, plan, strings, &d)
+                     : plan->dictionary && faro_find_dictionary(w, &d, strings);
     faro_strings stored = coded ? (faro_strings){strings.base, d.refs, d.count} : strings;
     size_t size = measure(stored);
     if (size == SIZE_MAX)
@@ -256,6 +230,6 @@ bool faro_put_strings(faro_list_writer *w, faro_strings_plan *plan, faro_strings
     }
     faro_strings_method method = size < MIN_TRIAL_BYTES ? FARO_BY_RAW_TEXT : plan->method;
     put_stored(w, plan, method, false, stored, size);
-    faro_review_note(&plan->review, review, strings.count, (size_t)(w->at - start));
+    faro_review_note(&plan->review, strings.count, (size_t)(w->at - start));
     return true;
 }

@@ -10,10 +10,9 @@ typedef struct faro_alphabet {
     uint8_t symbols[FARO_NIBBLE_MAX_LEVELS][16];
 } faro_alphabet;
 
-void faro_learn_alphabet(faro_alphabet *out, const uint8_t *text, size_t size);
-
-/* Writes text as nibbles for as many levels as pay, and the rest raw. Overwrites `text`. */
-void faro_put_nibbles(faro_list_writer *w, const faro_alphabet *alphabet, uint8_t *text,
+/* Writes text as nibbles for as many levels as pay, and the rest raw. Overwrites `text`. With
+ * `learn`, first fits the alphabet to it. */
+void faro_put_nibbles(faro_list_writer *w, faro_alphabet *alphabet, bool learn, uint8_t *text,
                       size_t size);
 
 typedef struct faro_tokens_plan {
@@ -21,9 +20,9 @@ typedef struct faro_tokens_plan {
     faro_alphabet alphabet; /* For the tokens that are new. */
 } faro_tokens_plan;
 
-/* Writes text as tokens. `breaks` has a bit set for the last byte of each string. */
-void faro_put_tokens(faro_list_writer *w, faro_tokens_plan *plan, bool learn, faro_bytes text,
-                     const uint64_t *breaks);
+/* Writes as tokens the text of `count` strings, end to end. Their refs give only their lengths. */
+void faro_put_tokens(faro_list_writer *w, faro_tokens_plan *plan, bool learn, const uint8_t *text,
+                     const uint64_t *refs, size_t count);
 
 /* `form` is FARO_TEXT_LZ4 or FARO_TEXT_ZSTD. */
 void faro_put_compressed(faro_list_writer *w, faro_text_form form, faro_bytes text);

@@ -33,7 +33,7 @@ static uint32_t take_commonest(uint32_t *tallies, size_t *count)
     return taken;
 }
 
-void faro_learn_alphabet(faro_alphabet *out, const uint8_t *text, size_t size)
+static void learn_alphabet(faro_alphabet *out, const uint8_t *text, size_t size)
 {
     size_t left = faro_min(size, SAMPLE_BYTES);
     uint32_t tallies[256];
@@ -58,16 +58,19 @@ static bool is_one_byte_repeated(const uint8_t *text, size_t size)
     return size > 1 && text[0] == text[1] && memcmp(text, text + 1, size - 1) == 0;
 }
 
-void faro_put_nibbles(faro_list_writer *w, const faro_alphabet *alphabet, uint8_t *text,
+void faro_put_nibbles(faro_list_writer *w, faro_alphabet *alphabet, bool learn, uint8_t *text,
                       size_t size)
 {
+    if (learn)
+        learn_alphabet(alphabet, text, size);
     for (unsigned level = 0; size > 0 && faro_has_room(w, size + 32); level++) {
         if (is_one_byte_repeated(text, size)) {
             *w->at++ = FARO_TEXT_FILL;
             *w->at++ = text[0];
             return;
         }
-        if (level == alphabet->levels || size < MIN_NIBBLE_TEXT_BYTES) {
+        if (level >= faro_min(alphabet->levels, FARO_NIBBLE_MAX_LEVELS) ||
+            size < MIN_NIBBLE_TEXT_BYTES) {
             *w->at++ = FARO_TEXT_RAW;
             w->at = mempcpy(w->at, text, size);
             return;

@@ -110,28 +110,45 @@ static void put_batches(faro_list_writer *w, faro_tokens_plan *plan, matcher *m,
     }
 }
 
-void faro_put_tokens(faro_list_writer *w, faro_tokens_plan *plan, bool learn, faro_bytes text,
-                     const uint64_t *breaks)
+/* Gives a bit for each byte of the text, set where a string ends, or null. */
+static const uint64_t *find_breaks(faro_list_writer *w, const uint64_t *refs, size_t count,
+                                   size_t text_bytes)
 {
-    unsigned bits =
-        (unsigned)faro_clamp(faro_bit_width(text.size / 4), MIN_TABLE_BITS, MAX_TABLE_BITS);
+    size_t size = (text_bytes / 64 + 1) * sizeof(uint64_t);
+    uint64_t *breaks = faro_scratch(w, &w->breaks, size);
+    if (!breaks)
+        return nullptr;
+    memset(breaks, 0, size);
+    size_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        end += faro_ref_length(refs[i]);
+        if (end > 0)
+            breaks[(end - 1) / 64] |= UINT64_C(1) << (end - 1) % 64;
+    }
+    return breaks;
+}
+
+void faro_put_tokens(faro_list_writer *w, faro_tokens_plan *plan, bool learn, const uint8_t *text,
+                     const uint64_t *refs, size_t count)
+{
+    size_t size = faro_total_length(refs, count);
+    const uint64_t *breaks = find_breaks(w, refs, count, size);
+    unsigned bits = (unsigned)faro_clamp(faro_bit_width(size / 4), MIN_TABLE_BITS, MAX_TABLE_BITS);
     seen_token *table = faro_scratch(w, &w->token_table, sizeof *table << bits);
-    uint8_t *literals = faro_scratch(w, &w->literals, text.size);
-    if (text.size == 0 || !table || !literals || !faro_has_room(w, 4))
+    uint8_t *literals = faro_scratch(w, &w->literals, size);
+    if (size == 0 || !breaks || !table || !literals || !faro_has_room(w, 4))
         return;
     memset(table, 0, sizeof *table << bits);
-    matcher m = {.text = text.data, .table = table, .table_bits = bits, .literals_end = literals};
+    matcher m = {.text = text, .table = table, .table_bits = bits, .literals_end = literals};
 
     *w->at = FARO_TEXT_TOKENS;
     uint8_t *batches = w->at += 4;
-    put_batches(w, plan, &m, text.size, breaks);
+    put_batches(w, plan, &m, size, breaks);
     faro_store_le24(batches - 3, (size_t)(w->at - batches));
 
     size_t literal_bytes = (size_t)(m.literals_end - literals);
-    if (learn)
-        faro_learn_alphabet(&plan->alphabet, literals, literal_bytes);
     faro_put_count(w, literal_bytes);
-    faro_put_nibbles(w, &plan->alphabet, literals, literal_bytes);
+    faro_put_nibbles(w, &plan->alphabet, learn, literals, literal_bytes);
 }
 
 typedef struct expander {

@@ -66,6 +66,8 @@ static uint64_t make_number(field_type type, size_t row, size_t tail_offset, uin
         return (below(seed, 86'400) - 40'000) * 1'000'000;
     case FIELD_FEW_LONGS:
         return mixed(below(seed, 12));
+    case FIELD_NEAR_OTHERS:
+        return (mixed(row) >> 24) + below(seed, 8);
     case FIELD_PRICE:
         return make_price(seed);
     case FIELD_DOUBLE:
@@ -116,6 +118,13 @@ static size_t make_value(uint8_t *out, field_type type, uint64_t *seed)
         return make_bytes(out, 40, "0123456789abcdef", seed);
     case FIELD_PROSE:
         return make_words(out, below(seed, 20), seed);
+    case FIELD_ADDRESS: {
+        size_t length = (size_t)sprintf((char *)out, "https://www.example.com/");
+        return length + make_words(out + length, below(seed, 4), seed);
+    }
+    case FIELD_BASE64:
+        return make_bytes(out, 300,
+                          "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/", seed);
     case FIELD_DOCUMENT:
         make_bytes(out, 400, nullptr, &(uint64_t){1});
         make_bytes(out + below(seed, 390), 4, nullptr, seed);

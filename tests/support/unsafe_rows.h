@@ -13,7 +13,8 @@ typedef enum field_type {
     FIELD_TIMESTAMP, /* Whole seconds, in microseconds. */
     FIELD_FEW_LONGS,
     FIELD_RANDOM_LONG,
-    FIELD_PRICE, /* A double with two decimals, or now and then NaN, infinity or -0. */
+    FIELD_NEAR_OTHERS, /* Random, but close to any other field of this type. */
+    FIELD_PRICE,       /* A double with two decimals, or now and then NaN, infinity or -0. */
     FIELD_DOUBLE,
     FIELD_LIKE_A_SLOT, /* A long that looks like an offset and a length. */
     FIELD_EMPTY_STRING,
@@ -21,6 +22,8 @@ typedef enum field_type {
     FIELD_CATEGORY,
     FIELD_HEX,
     FIELD_PROSE,
+    FIELD_ADDRESS, /* With a long prefix. */
+    FIELD_BASE64,
     FIELD_DOCUMENT, /* Long, and nearly the same in every row. */
     FIELD_BINARY,
     FIELD_DIRTY_STRING, /* Set in place, over a longer one. */

@@ -8,11 +8,13 @@
 
 #include <faro/decoder.h>
 
+#include <lz4.h>
 #include <stdlib.h>
 
 /* Rows of one table, cut into the pieces that become a block's frames. */
 typedef struct block {
     uint32_t fields;
+    bool opaque;
     faro_buffer plain;
     size_t pieces;
     size_t ends[64];
@@ -43,7 +45,8 @@ static uint8_t *exact_copy(const uint8_t *data, size_t size, size_t slack, int f
 static faro_buffer encode(const block *b, int filler)
 {
     faro_frame_encoder *e;
-    assert_ok(faro_frame_encoder_open(&e, FARO_RECORDS_ROWS, b->fields, &err));
+    assert_ok(faro_frame_encoder_open(&e, b->opaque ? FARO_RECORDS_OPAQUE : FARO_RECORDS_ROWS,
+                                      b->fields, &err));
     faro_buffer stored = {};
     faro_frame_position at = {};
     uint8_t mark[FARO_FRAME_MARK_MAX_BYTES];
@@ -105,7 +108,7 @@ static size_t check_round_trip(block *b)
         faro_buffer_free(&plain);
     }
     size_t size = first.size;
-    assert_true(size <= b->plain.size + 8 * b->pieces + 9);
+    assert_true(size <= b->plain.size + b->plain.size / 8192 + 8 * b->pieces + 9);
     faro_buffer_free(&first);
     faro_buffer_free(&b->plain);
     return size;
@@ -219,7 +222,8 @@ static void each_type_takes_few_bits(void **)
         [FIELD_EMPTY_STRING] = 1, [FIELD_FLAG] = 3,          [FIELD_CATEGORY] = 5,
         [FIELD_HEX] = 165,        [FIELD_PROSE] = 130,       [FIELD_DOCUMENT] = 300,
         [FIELD_BINARY] = 170,     [FIELD_DIRTY_STRING] = 70, [FIELD_WIDE_DECIMAL] = 45,
-        [FIELD_INTERVAL] = 30,    [FIELD_ARRAY] = 240,
+        [FIELD_INTERVAL] = 30,    [FIELD_ARRAY] = 240,       [FIELD_NEAR_OTHERS] = 41,
+        [FIELD_ADDRESS] = 24,     [FIELD_BASE64] = 1850,
     };
     constexpr size_t rows = 1000;
     for (field_type type = 0; type < FIELD_TYPES; type++) {
@@ -230,6 +234,102 @@ static void each_type_takes_few_bits(void **)
         if (bits > most_bits[type])
             fail_msg("type %d takes %zu bits a row, over %zu", type, bits, most_bits[type]);
     }
+}
+
+static void a_field_near_another_costs_only_their_difference(void **)
+{
+    uint64_t seed = 1;
+    block b = {};
+    row_shape shape = {.fields = 3,
+                       .types = {FIELD_NEAR_OTHERS, FIELD_EMPTY_STRING, FIELD_NEAR_OTHERS}};
+    add_piece(&b, &shape, 1000, &seed);
+    assert_in_range(8 * check_round_trip(&b) / 1000, 40, 45);
+}
+
+/* What Spark's LZ4 stream would take: a 21-byte header for each 32 KB, and one to end it. */
+static size_t sparks_size(faro_bytes plain)
+{
+    static char out[LZ4_COMPRESSBOUND(32 << 10)];
+    size_t total = 21;
+    for (size_t at = 0; at < plain.size; at += 32 << 10) {
+        size_t size = faro_min(32 << 10, plain.size - at);
+        int made = LZ4_compress_default((const char *)plain.data + at, out, (int)size, sizeof out);
+        total += 21 + faro_min(size, (size_t)made);
+    }
+    return total;
+}
+
+/* Appends pieces of a stream that is the values of one field, end to end. */
+static void add_stream(block *b, field_type type, size_t pieces, size_t piece_bytes, uint64_t *seed)
+{
+    for (b->opaque = true; pieces > 0; pieces--) {
+        for (size_t end = b->plain.size + piece_bytes; b->plain.size < end;) {
+            size_t start = b->plain.size;
+            append_rows(&b->plain, &(row_shape){.fields = 1, .types = {type}}, 1, SIZE_MAX, seed);
+            uint8_t *row = b->plain.data + start;
+            b->plain.size = start + faro_load_le32(row + 12);
+            memmove(row, row + 20, b->plain.size - start);
+        }
+        end_piece(b, 0);
+    }
+}
+
+static void opaque_bytes_take_less_than_sparks_lz4(void **)
+{
+    static const struct {
+        field_type type;
+        size_t most_percent;
+    } streams[] = {{FIELD_HEX, 80}, {FIELD_PROSE, 80}, {FIELD_DOCUMENT, 100}, {FIELD_BINARY, 100}};
+    for (size_t i = 0; i < FARO_COUNT_OF(streams); i++) {
+        uint64_t seed = i;
+        block b = {};
+        add_stream(&b, streams[i].type, 12, 100'000, &seed);
+        size_t most = sparks_size(faro_buffer_bytes(&b.plain)) * streams[i].most_percent / 100;
+        assert_in_range(check_round_trip(&b), 1, most);
+    }
+}
+
+static void opaque_bytes_may_change_their_nature(void **)
+{
+    static const field_type types[] = {FIELD_HEX, FIELD_PROSE, FIELD_BINARY};
+    for (size_t i = 0; i < FARO_COUNT_OF(types); i++) {
+        uint64_t seed = i;
+        block b = {};
+        add_stream(&b, types[i], 7, 100'000, &seed);
+        for (size_t j = 0; j < FARO_COUNT_OF(types); j++)
+            add_stream(&b, types[j], 2, 40'000, &seed);
+        add_stream(&b, types[i], 1, FARO_FRAME_MAX_BYTES - 1024, &seed);
+        check_round_trip(&b);
+    }
+}
+
+/* The example in docs/frames.md: rows (7, "ab"), (9, null) and (8, "cde"). */
+static void the_manuals_example_is_what_is_written(void **)
+{
+    static const uint64_t words[3][4] = {
+        {0, 7, 0x1800000002, 0x6261}, {2, 9, 0}, {0, 8, 0x1800000003, 0x656463}};
+    static const char expected[] = "\xf1\x00"
+                                   "\x04\x64\x14"
+                                   "\x02\x03\x08"
+                                   "\x02\x00\x08"
+                                   "\x00\x01\x04\x02\x00\x61\x62\x63\x64\x65"
+                                   "\x02\x0e\x18"
+                                   "\x00"
+                                   "\x75\x45\x55\xee"
+                                   "\x00\x00\x00\x16\x15\x34\x78";
+    block b = {.fields = 2};
+    for (size_t i = 0; i < FARO_COUNT_OF(words); i++) {
+        uint8_t prefix[4] = {[3] = words[i][2] ? 32 : 24};
+        assert_ok(faro_buffer_append(&b.plain, prefix, sizeof prefix, &err));
+        assert_ok(faro_buffer_append(&b.plain, words[i], prefix[3], &err));
+    }
+    end_piece(&b, 3);
+    faro_buffer stored = encode(&b, 0);
+
+    assert_int_equal(stored.size, sizeof expected - 1);
+    assert_memory_equal(stored.data, expected, stored.size);
+    faro_buffer_free(&stored);
+    check_round_trip(&b);
 }
 
 /* Changes the payload of a block's only frame, and makes its checksum right again. */
@@ -287,6 +387,10 @@ int main(void)
         cmocka_unit_test(records_that_are_not_such_rows_round_trip),
         cmocka_unit_test(rows_without_fields_still_count),
         cmocka_unit_test(each_type_takes_few_bits),
+        cmocka_unit_test(a_field_near_another_costs_only_their_difference),
+        cmocka_unit_test(opaque_bytes_take_less_than_sparks_lz4),
+        cmocka_unit_test(opaque_bytes_may_change_their_nature),
+        cmocka_unit_test(the_manuals_example_is_what_is_written),
         cmocka_unit_test(forged_payloads_are_refused_or_fill_the_frame),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,0 +1,27 @@
+#include "column/list_reader.h"
+
+bool faro_list_reader_begin(faro_list_reader *r, faro_bytes payload, size_t slack_bytes,
+                            faro_error *err)
+{
+    r->kernels = faro_kernels_best();
+    r->status = FARO_OK;
+    r->err = err;
+    if (slack_bytes < FARO_VECTOR_SLACK_BYTES) {
+        if (!faro_make_room(r, &r->payload, payload.size))
+            return false;
+        payload.data = memcpy(r->payload.data, payload.data, payload.size);
+    }
+    r->in = faro_cursor_over(payload);
+    return true;
+}
+
+void faro_list_reader_free(faro_list_reader *r)
+{
+    faro_buffer_free(&r->payload);
+    faro_buffer_free(&r->columns);
+    faro_buffer_free(&r->heap);
+    faro_buffer_free(&r->rests);
+    faro_buffer_free(&r->literals);
+    faro_buffer_free(&r->tokens);
+    faro_decompressor_free(&r->general);
+}
