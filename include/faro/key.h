@@ -25,4 +25,9 @@ FARO_API uint8_t *faro_key_put_text(uint8_t *out, faro_bytes text, faro_key_orde
 /* 1 byte, to go before a column that may be null. After a null, append nothing for the column. */
 FARO_API uint8_t *faro_key_put_null_mark(uint8_t *out, bool is_null, bool nulls_first);
 
+/* Reads back a whole column that faro_key_put_text wrote at `in`, and returns its end. `out` needs
+ * no more room than the column has bytes. */
+FARO_API const uint8_t *faro_key_get_text(const uint8_t *in, faro_key_order order, uint8_t *out,
+                                          size_t *size);
+
 #endif

@@ -56,6 +56,11 @@ FARO_API FARO_NODISCARD faro_status faro_range_partitioner_seal(faro_range_parti
 FARO_API void faro_range_partitioner_assign(const faro_range_partitioner *p, uint32_t *out,
                                             const faro_bytes *keys, size_t count);
 
+/* Once sealed: the greatest key that goes to `partition`, borrowed until close. Its `data` is NULL
+ * if the partition has no bound. */
+FARO_API faro_bytes faro_range_partitioner_bound(const faro_range_partitioner *p,
+                                                 uint32_t partition);
+
 FARO_API void faro_range_partitioner_close(faro_range_partitioner *p);
 
 #endif

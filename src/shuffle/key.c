@@ -58,6 +58,20 @@ uint8_t *faro_key_put_text(uint8_t *out, faro_bytes text, faro_key_order order)
     return out + 2;
 }
 
+const uint8_t *faro_key_get_text(const uint8_t *in, faro_key_order order, uint8_t *out,
+                                 size_t *size)
+{
+    uint8_t flip = order == FARO_DESCENDING ? UINT8_MAX : 0;
+    for (size_t length = 0;; length++) {
+        uint8_t byte = *in++ ^ flip;
+        if (byte == 0 && *in++ == flip) {
+            *size = length;
+            return in;
+        }
+        out[length] = byte;
+    }
+}
+
 uint8_t *faro_key_put_null_mark(uint8_t *out, bool is_null, bool nulls_first)
 {
     *out = is_null != nulls_first;

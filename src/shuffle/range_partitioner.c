@@ -349,6 +349,11 @@ void faro_range_partitioner_assign(const faro_range_partitioner *p, uint32_t *ou
         assign_group(p, out + at, keys + at, 1);
 }
 
+faro_bytes faro_range_partitioner_bound(const faro_range_partitioner *p, uint32_t partition)
+{
+    return partition < p->count ? p->keys[partition] : (faro_bytes){};
+}
+
 void faro_range_partitioner_close(faro_range_partitioner *p)
 {
     if (!p)

@@ -136,6 +136,8 @@ static void a_partition_is_the_number_of_bounds_below(void **)
                 below += compare_keys(&keys[s], &keys[i]) < 0 &&
                          (s == 0 || compare_keys(&keys[s - 1], &keys[s]) != 0);
             assert_int_equal(got[i], below);
+            faro_bytes bound = faro_range_partitioner_bound(p, below);
+            assert_true(i >= samples || (bound.data && compare_keys(&bound, &keys[i]) == 0));
         }
         faro_range_partitioner_close(p);
     }
@@ -162,6 +164,7 @@ static void ranges_are_balanced_for_sorted_input_and_little_memory(void **)
         }
         for (size_t i = 0; i < partitions; i++)
             assert_in_range(sizes[i], 6000, 14'000);
+        assert_null(faro_range_partitioner_bound(p, partitions - 1).data);
         faro_range_partitioner_close(p);
     }
 }
@@ -187,6 +190,10 @@ static void text_keys_order_as_their_text(void **)
             }
             plain[k] = (faro_bytes){texts[k], random_next(&seed) % 25};
             uint8_t *end = faro_key_put_text(keys[k], plain[k], order);
+            uint8_t back[24];
+            size_t size = 0;
+            assert_ptr_equal(faro_key_get_text(keys[k], order, back, &size), end);
+            assert_int_equal(faro_bytes_compare((faro_bytes){back, size}, plain[k]), 0);
             *end++ = k ? 0xff : 0; /* A later column decides only a tie. */
             encoded[k] = (faro_bytes){keys[k], (size_t)(end - keys[k])};
         }

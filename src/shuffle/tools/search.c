@@ -4,6 +4,8 @@
 #include "storage/scratch.h"
 #include "storage/tree.h"
 
+#include <faro/store.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -16,15 +18,13 @@
 /* YARN's are the deepest: <local dir>/usercache/<user>/appcache/<application>/blockmgr-*. */
 constexpr unsigned MAX_DEPTH = 8;
 
-/* What a persistent store calls its directory. */
-#define STORE_NAME "faro-store"
-
 faro_status faro_search_resolve(faro_path *out, const char *given, faro_error *err)
 {
     static_assert(sizeof out->text >= PATH_MAX);
     if (!realpath(given, out->text))
         return faro_error_set_os(err, errno, "cannot open %s", given);
-    if (strstr(out->text, "/" STORE_NAME "/") || strcmp(basename(out->text), STORE_NAME) == 0)
+    if (strstr(out->text, "/" FARO_STORE_FOLDER "/") ||
+        strcmp(basename(out->text), FARO_STORE_FOLDER) == 0)
         return faro_error_set(err, FARO_ERR_INVALID,
                               "%s belongs to a persistent store, not to a shuffle directory",
                               given);
@@ -65,7 +65,7 @@ static faro_status search_in(search *s, int parent_fd, const char *name, unsigne
     for (const struct dirent64 *entry;
          rc == FARO_OK && depth < MAX_DEPTH && (entry = faro_directory_next(&reader));) {
         if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
-            strcmp(entry->d_name, STORE_NAME) != 0 &&
+            strcmp(entry->d_name, FARO_STORE_FOLDER) != 0 &&
             snprintf(s->path.text + length, room, "%s%s", length > 1 ? "/" : "", entry->d_name) <
                 (int)room)
             rc = search_in(s, reader.fd, entry->d_name, depth + 1, err);
