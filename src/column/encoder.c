@@ -6,11 +6,16 @@
 #include <assert.h>
 #include <stdlib.h>
 
+/* In a smaller frame too few rows repeat for LZ4 to beat columns by more than its overhead. */
+constexpr size_t MIN_REVIEWED_BYTES = 2048;
+
 struct faro_frame_encoder {
     faro_record_kind kind;
     faro_list_writer writer;
     faro_rows_plan rows;
     faro_opaque_plan opaque;
+    bool rows_as_opaque; /* LZ4 did better than columns at the last review. */
+    faro_review rows_review;
 };
 
 faro_status faro_frame_encoder_open(faro_frame_encoder **out, faro_record_kind kind,
@@ -111,6 +116,30 @@ static faro_status put_opaque(faro_frame_encoder *e, const faro_frame_position *
     return FARO_OK;
 }
 
+/* Returns false, having appended nothing, if columns do not suit the input.
+ *
+ * Columns are coded apart, so where whole rows repeat LZ4 can do better. That is checked now and
+ * then, by giving it as much room as the columns took. It stops early if that is too little. */
+static bool put_columns(faro_frame_encoder *e, const faro_frame_position *at, faro_bytes input,
+                        uint32_t records, faro_buffer *out, faro_error *err)
+{
+    faro_list_writer *w = &e->writer;
+    uint8_t *payload = payload_place(out, input.size);
+    faro_list_writer_begin(w, payload, input.size, err);
+    bool review = input.size >= MIN_REVIEWED_BYTES && faro_review_is_due(&e->rows_review);
+    if ((e->rows_as_opaque && !review) || !faro_put_rows(w, &e->rows, input, records))
+        return false;
+
+    size_t size = (size_t)(w->at - payload);
+    if (review)
+        e->rows_as_opaque =
+            faro_lz4_compress(w->at, faro_min(size, (size_t)(w->end - w->at)), input) > 0;
+    if (e->rows_as_opaque || !is_smaller(size, input.size))
+        return false;
+    put_frame(at, input, FARO_TAG_COLUMNS, size, out);
+    return true;
+}
+
 faro_status faro_frame_encode(faro_frame_encoder *e, const faro_frame_position *at,
                               faro_bytes input, uint32_t records, faro_buffer *out, faro_error *err)
 {
@@ -124,18 +153,17 @@ faro_status faro_frame_encode(faro_frame_encoder *e, const faro_frame_position *
         return FARO_OK;
     }
 
-    if (e->kind == FARO_RECORDS_ROWS && records > 0) {
-        faro_list_writer *w = &e->writer;
-        uint8_t *payload = payload_place(out, input.size);
-        faro_list_writer_begin(w, payload, input.size, err);
-        if (faro_put_rows(w, &e->rows, input, records) &&
-            is_smaller((size_t)(w->at - payload), input.size)) {
-            put_frame(at, input, FARO_TAG_COLUMNS, (size_t)(w->at - payload), out);
-            return FARO_OK;
-        }
-        FARO_TRY(w->status);
+    if (e->kind == FARO_RECORDS_OPAQUE || records == 0)
+        return put_opaque(e, at, input, out, err);
+
+    size_t start = out->size;
+    if (!put_columns(e, at, input, records, out, err)) {
+        FARO_TRY(e->writer.status);
+        FARO_TRY(put_opaque(e, at, input, out, err));
     }
-    return put_opaque(e, at, input, out, err);
+    if (input.size >= MIN_REVIEWED_BYTES)
+        faro_review_note(&e->rows_review, input.size, out->size - start);
+    return FARO_OK;
 }
 
 size_t faro_frame_put_head(uint8_t out[static FARO_FRAME_MARK_MAX_BYTES], uint32_t partition)

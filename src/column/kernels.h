@@ -1,9 +1,9 @@
 /* The loops that the column encoding spends its time in, compiled once for each instruction set.
  * All sets give the same results.
  *
- * A list of numbers has room up to the next multiple of eight, which kernels may read and
- * overwrite; one that is compressed into, or expanded from, has room for eight more. A bitmap is
- * least significant bit first. */
+ * A list of numbers is not empty. It has room up to the next multiple of eight, which kernels may
+ * read and overwrite; one that is compressed into, or expanded from, has room for eight more. A
+ * bitmap is least significant bit first. */
 #pragma once
 
 #include "base/cpu.h"

@@ -259,6 +259,22 @@ static size_t sparks_size(faro_bytes plain)
     return total;
 }
 
+static void rows_that_repeat_whole_take_less_than_sparks_lz4(void **)
+{
+    row_shape shape = {.fields = 40};
+    for (size_t field = 0; field < shape.fields; field++)
+        shape.types[field] = FIELD_RANDOM_LONG;
+    uint64_t seed = 1;
+    block b = {.fields = shape.fields};
+    while (b.pieces < 20) {
+        for (size_t row = 0; row < 300; row++)
+            append_rows(&b.plain, &shape, 1, SIZE_MAX, &(uint64_t){random_next(&seed) % 8});
+        end_piece(&b, 300);
+    }
+    size_t most = sparks_size(faro_buffer_bytes(&b.plain));
+    assert_in_range(check_round_trip(&b), 1, most);
+}
+
 /* Appends pieces of a stream that is the values of one field, end to end. */
 static void add_stream(block *b, field_type type, size_t pieces, size_t piece_bytes, uint64_t *seed)
 {
@@ -388,6 +404,7 @@ int main(void)
         cmocka_unit_test(rows_without_fields_still_count),
         cmocka_unit_test(each_type_takes_few_bits),
         cmocka_unit_test(a_field_near_another_costs_only_their_difference),
+        cmocka_unit_test(rows_that_repeat_whole_take_less_than_sparks_lz4),
         cmocka_unit_test(opaque_bytes_take_less_than_sparks_lz4),
         cmocka_unit_test(opaque_bytes_may_change_their_nature),
         cmocka_unit_test(the_manuals_example_is_what_is_written),

@@ -24,32 +24,39 @@ KERNEL uint64_t any_bits(const uint64_t *values, size_t count)
     return any_lane(any);
 }
 
+/* Leaves the least and the greatest value in every lane, and returns all the values' bits. Vectors
+ * are taken in pairs, which halves the chain of comparisons that wait on each other. */
+#define DEFINE_BOUNDS(name, min, max)                                                              \
+    INLINE uint64_t name(u64v *least, u64v *greatest, const uint64_t *values, size_t count)        \
+    {                                                                                              \
+        size_t end = last_vector(count), i = 0;                                                    \
+        u64v low = load_last(values, count, values[0]), high = low, any = low;                     \
+        for (; i < end; i += 2 * LANES) {                                                          \
+            u64v a = load(values + i), b = load(values + faro_min(i + LANES, end - LANES));        \
+            low = min(low, min(a, b));                                                             \
+            high = max(high, max(a, b));                                                           \
+            any |= a | b;                                                                          \
+        }                                                                                          \
+        REDUCE(low, min);                                                                          \
+        REDUCE(high, max);                                                                         \
+        *least = low;                                                                              \
+        *greatest = high;                                                                          \
+        return any_lane(any);                                                                      \
+    }
+DEFINE_BOUNDS(bounds_i32, min_i32, max_i32)
+DEFINE_BOUNDS(bounds_i64, min_i64, max_i64)
+
 KERNEL faro_range find_range(const uint64_t *values, size_t count)
 {
     /* Most lists fit 32 bits, and every instruction set compares those quickly. */
-    u64v last = load_last(values, count, values[0]);
-    u64v low = last, high = last, any = last;
-    for (size_t i = 0; i < last_vector(count); i += LANES) {
-        u64v v = load(values + i);
-        low = min_i32(low, v);
-        high = max_i32(high, v);
-        any |= v;
-    }
-    if (any_lane(any) >> 32 == 0) {
-        REDUCE(low, min_i32);
-        REDUCE(high, max_i32);
+    u64v low, high;
+    if (values[0] >> 32 == 0 && bounds_i32(&low, &high, values, count) >> 32 == 0) {
         int64_t least = (int32_t)low[0];
         return (faro_range){.base = (uint64_t)least,
                             .width = faro_bit_width((uint32_t)(high[0] - low[0])),
                             .int32 = least < 0};
     }
-    low = high = last;
-    for (size_t i = 0; i < last_vector(count); i += LANES) {
-        low = min_i64(low, load(values + i));
-        high = max_i64(high, load(values + i));
-    }
-    REDUCE(low, min_i64);
-    REDUCE(high, max_i64);
+    bounds_i64(&low, &high, values, count);
     return (faro_range){.base = low[0], .width = faro_bit_width(high[0] - low[0])};
 }
 
@@ -121,16 +128,21 @@ KERNEL void expand(uint64_t *out, const uint64_t *values, size_t count, const ui
     }
 }
 
+INLINE size_t keep_longer_lanes(uint64_t *out, u64v refs, size_t length)
+{
+    unsigned marks = nonzero_lanes((length - (refs & UINT32_MAX)) >> 63);
+    store(out, compress_lanes(refs & ~FARO_REF_PRESENT, marks));
+    return count_bits(marks);
+}
+
 KERNEL size_t keep_longer(uint64_t *out, const uint64_t *refs, size_t count, size_t length)
 {
+    size_t last = last_vector(count);
+    u64v last_refs = load_last(refs, count, 0);
     size_t kept = 0;
-    for (size_t i = 0; i < count; i += LANES) {
-        u64v v = i < last_vector(count) ? load(refs + i) : load_last(refs, count, 0);
-        unsigned marks = nonzero_lanes((length - (v & UINT32_MAX)) >> 63);
-        store(out + kept, compress_lanes(v & ~FARO_REF_PRESENT, marks));
-        kept += count_bits(marks);
-    }
-    return kept;
+    for (size_t i = 0; i < last; i += LANES)
+        kept += keep_longer_lanes(out + kept, load(refs + i), length);
+    return kept + keep_longer_lanes(out + kept, last_refs, length);
 }
 
 KERNEL size_t find_few(const uint64_t *keys, size_t count, uint64_t *codes, uint16_t *firsts)

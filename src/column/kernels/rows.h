@@ -3,8 +3,8 @@
 
 #include "column/kernels/numbers.h"
 
-#define LANE_OF_FIRSTS(lane, d) (((lane) & (d) ? (lane) - (d) + LANES : (lane)) % (2 * LANES))
-#define LANE_OF_SECONDS(lane, d) (((lane) & (d) ? (lane) + LANES : (lane) + (d)) % (2 * LANES))
+#define LANE_OF_FIRSTS(lane, d) ((lane) & (d) ? (lane) - (d) + (int)LANES : (lane))
+#define LANE_OF_SECONDS(lane, d) ((LANE_OF_FIRSTS(lane, d) + (d)) % (2 * (int)LANES))
 
 /* Transposes each 2 x 2 arrangement of d x d blocks. */
 #define SWAP_BLOCKS(tile, d)                                                                       \

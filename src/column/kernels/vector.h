@@ -108,8 +108,13 @@ INLINE uint64_t any_lane(u64v v)
     }
 DEFINE_PICK(min_i32, i32v, <)
 DEFINE_PICK(max_i32, i32v, >)
+#if VECTOR_BYTES == 64
+#define min_i64(a, b) ((u64v)_mm512_min_epi64((__m512i)(a), (__m512i)(b)))
+#define max_i64(a, b) ((u64v)_mm512_max_epi64((__m512i)(a), (__m512i)(b)))
+#else
 DEFINE_PICK(min_i64, i64v, <)
 DEFINE_PICK(max_i64, i64v, >)
+#endif
 
 /* Stores fewer than all the lanes. */
 INLINE void store_first(uint8_t *at, u64v v, size_t count)
