@@ -31,7 +31,7 @@ build_jar() {
 # The wheel's build is then CPack's too, so that the C is compiled once.
 build_wheel() {
     rm -rf "$work/wheel"
-    "$FARO_VENV/bin/pip" wheel --no-deps --wheel-dir "$work/wheel" . -C build-dir="$work/native" \
+    "$FARO_VENV/bin/pip" wheel --quiet --no-deps --wheel-dir "$work/wheel" . -C build-dir="$work/native" \
         -C cmake.define.FARO_SPARK=OFF -C cmake.define.FARO_RELEASE_JAR="$jar"
     # Checks that the command needs only glibc, and names the oldest that will do.
     PATH=$FARO_VENV/bin:$PATH auditwheel repair --wheel-dir dist "$work"/wheel/*.whl

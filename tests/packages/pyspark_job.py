@@ -10,17 +10,20 @@ from pyspark.sql import SparkSession
 builder = faro_shuffle.configure(SparkSession.builder)
 for setting in sys.argv[1:]:
     builder.config(*setting.split("=", 1))
-spark = builder.config("spark.ui.enabled", "false").getOrCreate()
+builder.config("spark.ui.enabled", "false").config("spark.sql.adaptive.enabled", "false")
+spark = builder.getOrCreate()
 
-groups = spark.range(10_000).selectExpr("id % 3 AS k").repartition(4, "k").groupBy("k").count()
+shuffled = spark.range(10_000).selectExpr("id % 3 AS k").repartition(4, "k")
+exchange = shuffled._jdf.queryExecution().executedPlan()
 settings = spark.sparkContext.getConf()
 loader = spark._jvm.java.lang.Thread.currentThread().getContextClassLoader()
 report = {
-    "counts": sorted(map(list, groups.collect())),
-    "manager": spark._jvm.org.apache.spark.SparkEnv.get().shuffleManager().getClass().getName(),
+    "counts": sorted(map(list, shuffled.groupBy("k").count().collect())),
+    "handle": exchange.shuffleDependency().shuffleHandle().getClass().getName(),
     "jars": sorted(Path(url).name for url in settings.get("spark.jars").split(",")),
     "executor_class_path": settings.get("spark.executor.extraClassPath", "").split(":"),
     "driver_sees": [name for name in ("mine.txt", "on-path.txt") if loader.getResource(name)],
     "same_session_again": faro_shuffle.configure(SparkSession.builder).getOrCreate() is spark,
 }
 print(json.dumps(report))
+spark.stop()

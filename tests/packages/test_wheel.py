@@ -48,6 +48,7 @@ def pyspark_environment(python, version=locations.NEWEST_SPARK):
     libraries = locations.spark_home(version).glob("python/lib/*.zip")
     return locations.spark_environment(version) | {
         "PYTHONPATH": os.pathsep.join(map(str, libraries)),
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # Quicker to start.
         "PYSPARK_PYTHON": str(python),
         "SPARK_SCALA_VERSION": "2.12" if version.startswith("3.") else "2.13",
     }
@@ -56,7 +57,7 @@ def pyspark_environment(python, version=locations.NEWEST_SPARK):
 def assert_job_keeps_users_files(command, environment, classes):
     report = json.loads(run(*command, env=environment, cwd=classes.parent).splitlines()[-1])
     assert report["counts"] == [[0, 3334], [1, 3333], [2, 3333]]
-    assert report["manager"] == "org.apache.spark.shuffle.faro.FaroShuffleManager"
+    assert report["handle"].startswith("org.apache.spark.shuffle.faro.")
     assert report["jars"] == ["faro-spark.jar", "mine.jar"]
     assert report["executor_class_path"][0] == str(classes)
     assert report["driver_sees"] == ["mine.txt", "on-path.txt"]
