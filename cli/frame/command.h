@@ -1,8 +1,7 @@
 /* A subcommand is one table, which drives parsing, --help, the man page and the option reference.
  *
  * To add one, define `const cli_command cli_command_NAME` in commands/NAME.c. */
-#ifndef CLI_FRAME_COMMAND_H
-#define CLI_FRAME_COMMAND_H
+#pragma once
 
 #include <faro/core.h>
 
@@ -76,5 +75,3 @@ const cli_option *cli_option_at(const cli_command *command, size_t index);
 
 /* Finds the command that the arguments name, parses the rest and runs it. */
 cli_exit cli_run(int argc, char **argv);
-
-#endif

@@ -1,6 +1,5 @@
 /* Three views of a command's table, on standard output. `path` is as in "faro block put". */
-#ifndef CLI_FRAME_HELP_H
-#define CLI_FRAME_HELP_H
+#pragma once
 
 #include "frame/command.h"
 
@@ -11,5 +10,3 @@ void cli_print_man_page(void);
 
 /* A Markdown table of the options in `table`. */
 void cli_print_markdown(const cli_option *table);
-
-#endif

@@ -1,8 +1,7 @@
 /* What the command says on standard error. Users' text stays text: control characters and bytes
  * that are not UTF-8 are shown as \xNN, so that no name or cell can forge a line or drive the
  * terminal. All but the setters are thread-safe. */
-#ifndef CLI_FRAME_MESSAGE_H
-#define CLI_FRAME_MESSAGE_H
+#pragma once
 
 #include <faro/log.h>
 #include <stdio.h>
@@ -39,5 +38,3 @@ typedef struct cli_size_text {
 
 /* Such as "512 B" or "1.5 MiB". */
 cli_size_text cli_format_size(uint64_t bytes);
-
-#endif

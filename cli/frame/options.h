@@ -1,6 +1,5 @@
 /* Parses a command line against a command's table. */
-#ifndef CLI_FRAME_OPTIONS_H
-#define CLI_FRAME_OPTIONS_H
+#pragma once
 
 #include "frame/command.h"
 
@@ -16,5 +15,3 @@ void cli_arguments_free(cli_arguments *arguments, const cli_command *command);
 
 /* Reads a size such as "256M". */
 bool cli_parse_size(uint64_t *out, const char *text);
-
-#endif

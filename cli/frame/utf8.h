@@ -1,5 +1,4 @@
-#ifndef CLI_FRAME_UTF8_H
-#define CLI_FRAME_UTF8_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -20,5 +19,3 @@ static inline size_t cli_utf8_length(const uint8_t *at, const uint8_t *end)
             return 0;
     return length;
 }
-
-#endif

@@ -1,0 +1,198 @@
+/* Chooses the key ranges of the partitions from a sample, and places records by them.
+ *
+ * A file is probed at even steps. A stream shows only its start, and if that misleads, a partition
+ * comes out large and its reader sorts it on disk. That will not do when the partitions are the
+ * output, so there the records are first written unplaced, and sampled once all are known. */
+#include "job/spool.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Sorting a partition of this size stays within the CPU's own caches. */
+constexpr uint64_t PARTITION_BYTES = 1 << 20;
+
+/* Beyond this many, scattering misses the caches instead, so both number and size grow. */
+constexpr uint64_t CHEAP_PARTITIONS = 256;
+constexpr size_t MEMORY_PER_PARTITION = 32 << 10;
+
+constexpr size_t SAMPLE_MEMORY_BYTES = 8 << 20;
+constexpr uint64_t ROWS_PER_PROBE = 8;
+constexpr uint64_t SORTED_PROBES_PER_RANGE = 3;
+constexpr uint64_t RANGED_PROBES_PER_RANGE = 50;
+constexpr uint64_t MAX_PROBES = 20'000;
+
+typedef struct sampler {
+    job *job;
+    uint64_t rows_left;
+    job_records records;
+} sampler;
+
+static faro_status sample_rows(void *context, const text_rows *rows, bool *more, faro_error *err)
+{
+    sampler *s = context;
+    const job_plan *plan = &s->job->plan;
+    CLI_TRY(job_records_reset(&s->records, plan, rows, err));
+    for (size_t row = 0; row < rows->count; row++)
+        row = plan->convert(plan->context, rows, row, &s->records);
+    size_t count = cli_min(s->records.count, s->rows_left);
+    s->rows_left -= count;
+    *more = s->rows_left > 0;
+    return faro_range_partitioner_sample(s->job->ranges, s->records.keys, count, err);
+}
+
+/* Probes at `*offset` and every `step` after it, and leaves it counting from the file's end. */
+static faro_status probe_file(sampler *s, text_reader *r, uint64_t *offset, uint64_t step,
+                              faro_error *err)
+{
+    CLI_TRY(text_reader_next(r, err));
+    uint64_t row_bytes = (text_reader_offset(r) - r->layout.data_offset) / (r->rows.count + 1);
+    r->read_bytes = (ROWS_PER_PROBE + 2) * (row_bytes + 1);
+    for (bool more; *offset < r->file->size_bytes; *offset += step) {
+        r->stop_offset = *offset + r->read_bytes + r->layout.data_offset;
+        CLI_TRY(text_reader_guess_row(r, cli_max(*offset, r->layout.data_offset), err));
+        r->hold_bytes = r->buffer.size + r->read_bytes;
+        CLI_TRY(text_reader_next(r, err));
+        s->rows_left = ROWS_PER_PROBE;
+        if (r->rows.count > 0)
+            CLI_TRY(sample_rows(s, &r->rows, &more, err));
+    }
+    return FARO_OK;
+}
+
+static faro_status probe_files(sampler *s, uint64_t step, faro_error *err)
+{
+    input *in = &s->job->input;
+    uint64_t offset = step / 2;
+    for (size_t i = 0; i < in->count; offset -= in->files[i++].file.size_bytes) {
+        if (offset >= in->files[i].file.size_bytes)
+            continue;
+        text_reader *r;
+        faro_status rc = input_take_reader(in, i, &r, err);
+        if (rc == FARO_OK)
+            rc = probe_file(s, r, &offset, step, err);
+        text_reader_close(r);
+        CLI_TRY(rc);
+    }
+    return FARO_OK;
+}
+
+static uint32_t count_ranges(const job *j)
+{
+    if (j->plan.placement == JOB_RANGED)
+        return j->plan.partitions;
+    uint64_t bytes = j->plan.aggregator ? j->text_bytes / 4 : j->text_bytes;
+    uint64_t wanted = j->input.has_pipe ? CHEAP_PARTITIONS : bytes / PARTITION_BYTES;
+    if (wanted > CHEAP_PARTITIONS)
+        wanted = (uint64_t)sqrt((double)(wanted * CHEAP_PARTITIONS));
+    return (uint32_t)cli_clamp(wanted, 4 * j->threads, j->task_memory_bytes / MEMORY_PER_PARTITION);
+}
+
+static faro_status sample_input(job *j, uint32_t ranges, faro_error *err)
+{
+    const bool is_output = j->plan.placement == JOB_RANGED;
+    const uint64_t per_range = is_output ? RANGED_PROBES_PER_RANGE : SORTED_PROBES_PER_RANGE;
+    const uint64_t probes = cli_min(ranges * per_range, MAX_PROBES);
+    sampler s = {.job = j, .rows_left = is_output ? UINT64_MAX : 4 * probes * ROWS_PER_PROBE};
+    /* Probes pay only where they leave most of the input unread. */
+    const uint64_t step = j->input.file_bytes / probes;
+    faro_status rc = j->input.is_seekable && step >= 4096
+                         ? probe_files(&s, step, err)
+                         : input_peek(&j->input, sample_rows, &s, err);
+    cli_buffer_free(&s.records.arena);
+    return rc;
+}
+
+/* The rows of a frequent key then need no sorting, however many they are. */
+static faro_status set_bounds_apart(job *j, uint32_t ranges, faro_error *err)
+{
+    j->bounds = calloc(ranges, sizeof *j->bounds);
+    if (!j->bounds)
+        return cli_no_memory(err);
+    uint32_t used = 0;
+    while (used + 1 < ranges && faro_range_partitioner_bound(j->ranges, used).data) {
+        j->bounds[used] = faro_range_partitioner_bound(j->ranges, used);
+        used++;
+    }
+    j->partitions = 2 * used + 1;
+    return FARO_OK;
+}
+
+bool job_places_late(const job *j)
+{
+    return j->plan.placement == JOB_RANGED && !j->input.is_seekable && !j->sorter;
+}
+
+faro_status job_choose_ranges(job *j, faro_error *err)
+{
+    const uint32_t ranges = j->partitions = count_ranges(j);
+    /* A sample that depended on the budget would make the output depend on it. */
+    CLI_TRY(faro_range_partitioner_open(&j->ranges, ranges, SAMPLE_MEMORY_BYTES, err));
+    if (job_places_late(j))
+        return FARO_OK;
+    CLI_TRY(sample_input(j, ranges, err));
+    CLI_TRY(faro_range_partitioner_seal(j->ranges, err));
+    bool sorts_rows = j->plan.placement == JOB_SORTED && !j->plan.aggregator;
+    return sorts_rows ? set_bounds_apart(j, ranges, err) : FARO_OK;
+}
+
+/* Keys and bounds are never empty, and most that differ do so in their last byte or their size. */
+static inline bool is_bound(faro_bytes key, faro_bytes bound)
+{
+    return key.size == bound.size && key.data[key.size / 2] == bound.data[key.size / 2] &&
+           memcmp(key.data, bound.data, key.size) == 0;
+}
+
+void job_place(const job *j, uint32_t *partitions, const faro_bytes *keys, size_t count)
+{
+    faro_range_partitioner_assign(j->ranges, partitions, keys, count);
+    for (size_t i = 0; j->bounds && i < count; i++)
+        partitions[i] = 2 * partitions[i] + is_bound(keys[i], j->bounds[partitions[i]]);
+}
+
+static faro_status sample_unplaced(job *j, faro_reader *reader, faro_error *err)
+{
+    for (faro_batch batch;;) {
+        CLI_TRY(faro_reader_next(reader, &batch, err));
+        if (batch.count == 0)
+            return faro_range_partitioner_seal(j->ranges, err);
+        CLI_TRY(faro_range_partitioner_sample(j->ranges, batch.keys, batch.count, err));
+    }
+}
+
+static faro_status copy_placed(job *j, faro_reader *reader, spool *placed, faro_error *err)
+{
+    uint32_t partitions[TEXT_BATCH_ROWS];
+    for (faro_batch batch;;) {
+        CLI_TRY(faro_reader_next(reader, &batch, err));
+        if (batch.count == 0)
+            return spool_flush(placed, err);
+        for (size_t at = 0; at < batch.count; at += TEXT_BATCH_ROWS) {
+            size_t count = cli_min(batch.count - at, TEXT_BATCH_ROWS);
+            job_place(j, partitions, batch.keys + at, count);
+            CLI_TRY(spool_add(placed, (faro_batch){count, partitions, .values = batch.values + at},
+                              err));
+        }
+    }
+}
+
+faro_status job_place_late(job *j, faro_error *err)
+{
+    spool unplaced = {j, JOB_UNPLACED_SHUFFLE, .maps = j->maps};
+    spool placed = {j, JOB_MAIN_SHUFFLE, .workspace = j->workspaces};
+    j->maps = (cli_buffer){};
+    faro_reader_options options = job_reader_options(JOB_UNPLACED_SHUFFLE, &unplaced.maps);
+    faro_reader *reader = nullptr;
+    faro_status rc = faro_reader_open(&reader, j->disk, &options, err);
+    if (rc == FARO_OK)
+        rc = sample_unplaced(j, reader, err);
+    if (rc == FARO_OK) {
+        faro_reader_seek(reader, 0, 1);
+        rc = copy_placed(j, reader, &placed, err);
+    }
+    if (rc == FARO_OK)
+        rc = spool_hand_over(&placed, &j->maps, err);
+    faro_reader_close(reader);
+    spool_discard(&placed);
+    spool_discard(&unplaced);
+    return rc;
+}

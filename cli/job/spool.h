@@ -1,0 +1,32 @@
+/* Writes a run of records as one map output after another.
+ *
+ * A writer that outgrows its memory spills and then copies its spills. Committing it when it is
+ * full, and starting the next, writes each byte once. */
+#pragma once
+
+#include "job/stages.h"
+
+#include <faro/writer.h>
+
+/* Set the first three fields, and zero the rest. */
+typedef struct spool {
+    job *job;
+    job_shuffle_id shuffle;
+    faro_workspace *workspace;
+
+    faro_writer *writer;
+    faro_writer_options options;
+    cli_buffer maps; /* The committed ones, as faro_map_output. */
+} spool;
+
+[[nodiscard]] faro_status spool_add(spool *s, faro_batch batch, faro_error *err);
+
+/* Commits what has been added. */
+[[nodiscard]] faro_status spool_flush(spool *s, faro_error *err);
+
+/* Frees the writer, and deletes the map outputs that are still listed. It can then be used again.
+ */
+void spool_discard(spool *s);
+
+/* Moves the list of map outputs to the end of another. */
+[[nodiscard]] faro_status spool_hand_over(spool *s, cli_buffer *maps, faro_error *err);
