@@ -109,6 +109,18 @@ static faro_writer_options writer_options(const char *contender, const settings 
     return options;
 }
 
+/* Leaves memory as an executor's earlier tasks would: mapped in the workspace, and lately used by
+ * the page cache. In a virtual machine, a page's first use can cost ten times as much as its next.
+ */
+static void warm_up(faro_disk *disk, faro_writer_options options, const table *t, const settings *s)
+{
+    options.format = FARO_FORMAT_NONE;
+    options.map_id = 0;
+    write_map(disk, &options, t, 0, smaller(t->count / 2, s->map_rows));
+    check(faro_disk_remove(disk, "shuffle_0_0_0.index", &err));
+    check(faro_disk_remove(disk, "shuffle_0_0_0.data", &err));
+}
+
 static result shuffle(const char *contender, const table *t, const settings *s, const char *root)
 {
     faro_disk *disk;
@@ -119,13 +131,7 @@ static result shuffle(const char *contender, const table *t, const settings *s, 
     size_t map_count = (t->count + s->map_rows - 1) / s->map_rows;
     faro_map_output *maps = allocate(map_count, sizeof *maps);
 
-    /* An executor's earlier tasks leave the workspace with memory that is already mapped. */
-    faro_writer_options warming = writing;
-    warming.map_id = (int64_t)map_count;
-    warming.format = FARO_FORMAT_FRAMES;
-    warming.record_kind = FARO_RECORDS_ROWS;
-    size_t filling_rows = s->memory_bytes / (t->file.size / t->count);
-    write_map(disk, &warming, t, 0, smaller(filling_rows, smaller(s->map_rows, t->count)));
+    warm_up(disk, writing, t, s);
 
     result r = {};
     double start = cpu_ns();

@@ -44,6 +44,8 @@ static bool next_row(faro_bytes file, size_t *offset, faro_bytes *row)
     uint32_t length;
     if (file.size - *offset < sizeof length)
         return false;
+    for (size_t line = 0; line < 4; line++) /* Or each length would wait for main memory. */
+        __builtin_prefetch(file.data + *offset + 4096 + 64 * line);
     memcpy(&length, file.data + *offset, sizeof length);
     *row = (faro_bytes){file.data + *offset + sizeof length, be32toh(length)};
     if (row->size > file.size - *offset - sizeof length)
