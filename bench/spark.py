@@ -11,6 +11,7 @@ import functools
 import json
 import os
 import pickle
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,7 +21,7 @@ import duckdb
 
 from bench import data, spark_queries
 from bench.report import Cell, Ratio, Report, Rounds, Sample, geometric_mean, interleave, ratio
-from bench.spark_driver import HARNESS, MANAGER, Driver, Tally, compile_java
+from bench.spark_driver import HARNESS, MANAGER, Driver, Tally, compile_java, maven_jars
 from bench.tables import TABLES, Table
 from scripts.locations import NEWEST_SPARK
 
@@ -30,6 +31,20 @@ CONTENDERS: dict[str, dict[str, object]] = {
     "faro": {"spark.shuffle.manager": MANAGER},
     "lz4": {},
     "zstd": {"spark.io.compression.codec": "zstd"},
+}
+
+COMET = "org.apache.datafusion:comet-spark-spark4.0_2.13:1.1.0"
+COMET_SPARK = "4.0.5"
+_COMET: dict[str, object] = {
+    "spark.plugins": "org.apache.spark.CometPlugin",
+    "spark.shuffle.manager": "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+    "spark.memory.offHeap.enabled": True,
+    "spark.memory.offHeap.size": "2g",
+}
+COMET_CONTENDERS = {
+    "Comet, under Spark's engine": _COMET
+    | {"spark.comet.scan.enabled": False, "spark.comet.shuffle.mode": "jvm"},
+    "Comet, under its own engine": _COMET,
 }
 
 QUICK_TABLES = ["numeric", "lineitem", "orders", "flights", "random"]
@@ -84,6 +99,10 @@ class Contender:
         self._settings = {"spark.master": f"local[{CORES}]", **settings}
         self.restart({})
 
+    def check_faro_ran(self) -> None:
+        if self.tally.faro()["mapOutputs"] == 0:
+            raise RuntimeError("Faro left the shuffles to Spark")
+
     def restart(self, more_settings: Mapping[str, object]) -> None:
         self.session = self.driver.start(self._settings | dict(more_settings))
         self.context = self.session.sparkContext()
@@ -109,8 +128,6 @@ def start(
             driver = Driver(version, folder, class_path, ["-Xms4g", "-XX:+UseG1GC"])
             contenders[name] = Contender(stack.enter_context(driver), settings[name])
         yield contenders
-        if contenders["faro"].tally.faro()["mapOutputs"] == 0:
-            raise RuntimeError("Faro left the shuffles to Spark")
 
 
 def assert_agree(what: str, results: Iterable[object]) -> None:
@@ -135,6 +152,7 @@ def time_exchanges(
             layout = (shape.partitions, shape.maps, size, shape.tasks, shape.skewed)
             runs[name] = functools.partial(run, name, c.harness.Exchange(inputs[name], *layout))
         checked = [go(verify=True) for go in runs.values()]  # This also warms them up.
+        contenders["faro"].check_faro_ran()
         assert_agree(records.name, ((s["records"], s["digest"]) for s in checked))
         yield shape, interleave(runs, rounds, warmups=0)
 
@@ -195,9 +213,8 @@ def shapes_part(report: Report, contenders: Contenders, options: argparse.Namesp
         contender.restart(TIGHT_MEMORY)
     results += time_all(contenders, inputs, tight, options.rounds)
     exchange_table(report, "Writer and reader, other shapes", results)
-    if options.parts[-1] != "shapes":
-        for contender in contenders.values():
-            contender.restart({})
+    for contender in contenders.values():
+        contender.restart({})
 
 
 def opaque_inputs() -> list[Records]:
@@ -256,6 +273,7 @@ def jobs_part(report: Report, contenders: Contenders, options: argparse.Namespac
             for name, contender in contenders.items()
         }
         rounds = interleave(runs, options.rounds, warmups=1 if rows else 3)
+        contenders["faro"].check_faro_ran()
         assert_agree(table.name, (rounds.median(name, "recordsRead") for name in runs))
         count = rounds.median("faro", "recordsRead")
         ratios = [rounds.ratio(peer, "faro", "added_ns") for peer in ("lz4", "zstd")]
@@ -265,6 +283,41 @@ def jobs_part(report: Report, contenders: Contenders, options: argparse.Namespac
     rows.append(["Geometric mean", None, None, None, *means])
     columns = ["Table", "Faro ns", "lz4 ns", "zstd ns", "CPU, lz4", "CPU, zstd"]
     report.table("Task CPU that an exchange adds to a job, for each row", columns, rows)
+
+
+def comet_part(report: Report, options: argparse.Namespace) -> None:
+    """Comet has no writer to call by itself, and works on threads that tasks do not count."""
+
+    def process_ns(contender: Contender, query: Any) -> tuple[int, dict[str, int]]:
+        start = contender.harness.Recorder.processCpuNs()
+        tasks = run_job(contender, query)
+        return contender.harness.Recorder.processCpuNs() - start, tasks
+
+    def added(contender: Contender, scan: Any, exchange: Any) -> Sample:
+        (without, _), (cpu_ns, tasks) = process_ns(contender, scan), process_ns(contender, exchange)
+        return tasks | {"added_ns": cpu_ns - without}
+
+    settings = {name: CONTENDERS[name] for name in ("faro", "lz4")} | COMET_CONTENDERS
+    rows: list[list[Cell]] = []
+    with start(settings, COMET_SPARK, maven_jars([COMET], ["*"])) as contenders:
+        for table in map(table_named, options.tables):
+            queries = {name: scan_and_exchange(c, table) for name, c in contenders.items()}
+            for name in COMET_CONTENDERS:
+                plan = queries[name][1].queryExecution().executedPlan().toString()
+                if not re.search(r"Comet\w*Exchange", plan):
+                    raise RuntimeError(f"Comet left the exchange to Spark:\n{plan}")
+            runs = {n: functools.partial(added, c, *queries[n]) for n, c in contenders.items()}
+            rounds = interleave(runs, options.rounds, warmups=1 if rows else 3)
+            contenders["faro"].check_faro_ran()
+            count = rounds.median("faro", "recordsRead")
+            for name in runs:
+                figures = ("added_ns", "bytesWritten")
+                for_each_row = (rounds.median(name, figure) / count for figure in figures)
+                ratios = (rounds.ratio(name, "faro", figure) for figure in figures)
+                rows.append([table.name, name, *for_each_row, *ratios])
+    columns = ["Table", "Shuffle", "ns", "Bytes", "CPU over Faro's", "Bytes over Faro's"]
+    title = f"Process CPU that an exchange adds to a job in Spark {COMET_SPARK}, for each row"
+    report.table(title, columns, rows)
 
 
 def tpch_part(report: Report, contenders: Contenders, options: argparse.Namespace) -> None:
@@ -290,6 +343,7 @@ def tpch_part(report: Report, contenders: Contenders, options: argparse.Namespac
         runs = {who: functools.partial(run, contender, text) for who, contender in pair.items()}
         results[name] = interleave(runs, options.rounds)
         assert_agree(name, (d for who in pair for d in results[name].values(who, "digest")))
+    pair["faro"].check_faro_ran()
     rows = [row(name, [rounds]) for name, rounds in results.items()]
     rows.append(row("All", list(results.values())))
     columns = ["Query", "Faro s", "lz4 s", "CPU, lz4", "Bytes, lz4"]
@@ -307,16 +361,20 @@ PARTS = {
 
 def run(arguments: Sequence[str] | None) -> None:
     names = [table.name for table in TABLES]
+    parts = [*PARTS, "comet"]
     parser = argparse.ArgumentParser(prog="python -m bench.spark")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--tables", nargs="+", choices=names, default=names)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--scale", type=float, default=1, help="of TPC-H")
     options = parser.parse_args(arguments)
     report = Report("spark")
-    with start(CONTENDERS) as contenders:
-        for part in options.parts:
-            PARTS[part](report, contenders, options)
+    if chosen := [part for name, part in PARTS.items() if name in options.parts]:
+        with start(CONTENDERS) as contenders:
+            for part in chosen:
+                part(report, contenders, options)
+    if "comet" in options.parts:
+        comet_part(report, options)
 
 
 def main(quick: bool) -> None:

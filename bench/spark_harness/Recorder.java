@@ -29,6 +29,10 @@ public final class Recorder extends SparkListener {
         }
     }
 
+    public static long processCpuNs() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+    }
+
     /** The counters of the "faro" source in this JVM's metrics system, as JSON. */
     public static String faroCounters() {
         Map<String, Long> counts = new TreeMap<>();

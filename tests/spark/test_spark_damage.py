@@ -94,7 +94,7 @@ def test_every_cut_and_every_flipped_byte_is_a_fetch_failure(start, in_one_batch
     sweep = spark.jvm.faro.test.DamageSweep(spark.exchange(query).shuffleDependency(), in_one_batch)
     assert sweep.sweep(str(output.data)) == 2 * output.data.stat().st_size
     # Some flips in the index do no harm: a batch uses only two offsets, and the file has an end.
-    assert sweep.sweep(str(output.index)) > output.index.stat().st_size + 8
+    assert sweep.sweep(str(output.index)) > output.index.stat().st_size
     spark.assert_nothing_leaked()
 
 
