@@ -3,13 +3,10 @@
 option(FARO_STATIC_COMMAND "Link the command's libraries, all but glibc, statically" ON)
 
 if(FARO_STATIC_COMMAND)
-  faro_link_statically(faro
-    lz4 zstd snappy stdc++ lzf xxhash deflate z json-c
-    event event_core event_extra event_pthreads crypto sqlite3)
+  faro_link_statically(faro lz4 zstd snappy lzf xxhash deflate z json-c md sqlite3)
   # Snappy is C++, and its archive, unlike its shared library, does not say so.
-  target_link_libraries(faro_static INTERFACE $<BUILD_LOCAL_INTERFACE:stdc++>)
+  target_link_libraries(faro_static INTERFACE $<BUILD_LOCAL_INTERFACE:-l:libstdc++.a>)
 endif()
 
 faro_collect_licenses(faro
-  liblz4 libzstd libsnappy liblzf libxxhash libdeflate uthash zlib1g libjson-c
-  libevent libssl libsqlite3)
+  liblz4 libzstd libsnappy liblzf libxxhash libdeflate uthash zlib1g libjson-c libmd libsqlite3)

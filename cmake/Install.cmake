@@ -6,7 +6,8 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME system)
 set(generated ${PROJECT_BINARY_DIR}/package)
 
 install(TARGETS faro_shared faro_static EXPORT faro INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/faro TYPE INCLUDE)
+# The service and its client are part of the command, not of libfaro.
+install(DIRECTORY include/faro TYPE INCLUDE REGEX "/(service|client)[.]h$" EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/faro)

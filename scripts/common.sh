@@ -9,7 +9,7 @@ export FARO_VENV=${FARO_VENV:-$FARO_ROOT/.venv}
 # Debian's packages of the libraries that Faro and its C tests link.
 # shellcheck disable=SC2034
 FARO_LIBRARIES=(liblz4-dev libzstd-dev libsnappy-dev liblzf-dev libxxhash-dev libdeflate-dev
-    zlib1g-dev libevent-dev libssl-dev libsqlite3-dev libjson-c-dev uthash-dev libcmocka-dev)
+    zlib1g-dev libmd-dev libsqlite3-dev libjson-c-dev uthash-dev libcmocka-dev)
 
 fail() {
     printf '%s\n' "$@" >&2

@@ -35,6 +35,7 @@ fetch_debian() {
         dpkg-deb --extract "$package" "$1"
     done
     rm -r "$state"
+    echo "${FARO_LIBRARIES[*]}" >"$1/packages"
     # Absolute links would lead to this machine's libraries.
     find "$1" -name '*.so*' -lname '/*' -printf '%l %p\n' | while read -r target link; do
         ln --symbolic --force --relative "$1$target" "$link"
@@ -44,5 +45,7 @@ fetch_debian() {
 for arch; do
     [[ -v debian_name[$arch] ]] || fail "cross-tools.sh: Faro builds for x86_64 and aarch64, not '$arch'."
     cached "$FARO_CACHE/cross/$arch/conda" fetch_conda
-    cached "$FARO_CACHE/cross/$arch/debian" fetch_debian
+    debian=$FARO_CACHE/cross/$arch/debian
+    cmp -s "$debian/packages" <<<"${FARO_LIBRARIES[*]}" || rm -rf "$debian"
+    cached "$debian" fetch_debian
 done

@@ -52,7 +52,7 @@ def test_the_man_page_describes_the_commands(prefix):
 def test_the_jar_and_the_licences_are_there(prefix):
     assert (prefix / "share/faro/faro-spark.jar").is_file()
     licences = {path.stem for path in prefix.glob("share/doc/faro/licenses/*")}
-    assert {"faro", "libzstd", "libsnappy", "libevent", "libssl"} <= licences
+    assert {"faro", "libzstd", "libsnappy", "libmd", "libsqlite3"} <= licences
 
 
 @pytest.mark.parametrize("language", ["C", "CXX"])
