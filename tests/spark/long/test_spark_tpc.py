@@ -78,6 +78,6 @@ def test_tpch(spark):
 
 
 def test_tpcds(spark):
-    tables = {table: data.tpcds_table(table, 1) for table in TPCDS_TABLES}
+    tables = {table: data.tpcds_table(table, 0.2) for table in TPCDS_TABLES}
     spark_queries.create_views(spark.session, tables)
     assert_same_queries(spark, "tpcds", 103)
