@@ -22,8 +22,7 @@ function(faro_link_statically target)
     mark_as_advanced(FARO_ARCHIVE_${name})
     file(CREATE_LINK ${FARO_ARCHIVE_${name}} ${folder}/lib${name}.a SYMBOLIC)
   endforeach()
-  target_link_options(${target} PRIVATE
-    -L${folder} -static-libgcc LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
+  target_link_options(${target} PRIVATE -L${folder})
 endfunction()
 
 # Debian ships LZF's source in place of an archive. Faro only reads the format.
@@ -46,6 +45,7 @@ function(faro_embed target)
   target_link_libraries(${target} PRIVATE faro_objects lz4 zstd xxhash deflate m pthread)
   faro_link_statically(${target} lz4 zstd xxhash deflate)
   faro_collect_licenses(${target} liblz4 libzstd libxxhash libdeflate uthash)
-  target_link_options(${target} PRIVATE LINKER:-z,text,-z,defs,--version-script=${exports})
+  target_link_options(${target} PRIVATE -static-libgcc
+    LINKER:--as-needed,--gc-sections,--exclude-libs,ALL,-z,text,-z,defs,--version-script=${exports})
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
 endfunction()

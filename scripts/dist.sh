@@ -33,8 +33,9 @@ build_wheel() {
     rm -rf "$work/wheel"
     "$FARO_VENV/bin/pip" wheel --quiet --no-deps --wheel-dir "$work/wheel" . -C build-dir="$work/native" \
         -C cmake.define.FARO_SPARK=OFF -C cmake.define.FARO_RELEASE_JAR="$jar"
-    # Checks that the command needs only glibc, and names the oldest that will do.
-    PATH=$FARO_VENV/bin:$PATH auditwheel repair --wheel-dir dist "$work"/wheel/*.whl
+    # The command needs no library, so the jar sets the oldest glibc.
+    PATH=$FARO_VENV/bin:$PATH auditwheel repair --wheel-dir dist "$work"/wheel/*.whl \
+        --only-plat --plat "manylinux_2_28_$(uname -m)"
 }
 
 build_archive_and_deb() {

@@ -31,7 +31,7 @@ def assert_needs_only_glibc(binary):
 def assert_command_works(faro, folder):
     """Runs the main job with no environment, and so with no compiler, Python or Java in reach."""
     assert faro.read_bytes()[:4] == b"\x7fELF"
-    assert_needs_only_glibc(faro)
+    assert needed_libraries(faro) == []
 
     rows = [f"{number % 97},row {number}" for number in range(5000)]
     (folder / "table.csv").write_text("\n".join(["key,text", *rows, ""]))
