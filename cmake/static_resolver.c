@@ -5,7 +5,8 @@
 #include <nss.h>
 #include <pthread.h>
 
-typeof(getaddrinfo) __real_getaddrinfo, __wrap_getaddrinfo;
+typedef int resolver(const char *, const char *, const struct addrinfo *, struct addrinfo **);
+resolver __real_getaddrinfo, __wrap_getaddrinfo;
 
 static void use_built_in_sources(void)
 {
