@@ -12,6 +12,11 @@
 #include <arm_neon.h>
 #endif
 
+/* SSE2 alone can neither shuffle bytes nor count bits. */
+#if VECTOR_BYTES == 16 && defined(__x86_64__)
+#define ONLY_SSE2
+#endif
+
 #define KERNEL KERNEL_TARGET static
 #define INLINE KERNEL_TARGET [[gnu::always_inline]] static inline
 #define UNROLLED _Pragma("GCC unroll 16")
@@ -155,7 +160,7 @@ INLINE uint64_t zero_bytes(u8v v)
     return _mm512_testn_epi8_mask((__m512i)v, (__m512i)v);
 #elif VECTOR_BYTES == 32
     return (uint32_t)_mm256_movemask_epi8((__m256i)(v == 0));
-#elif defined(__x86_64__)
+#elif defined(ONLY_SSE2)
     return (uint32_t)_mm_movemask_epi8((__m128i)(v == 0));
 #else
     uint8x16_t bits = (uint8x16_t)((u64v)(v == 0) & 0x8040201008040201);
@@ -168,12 +173,12 @@ INLINE u8x16 lookup_16(u8x16 table, u8x16 indices)
 {
 #if VECTOR_BYTES > 16
     return (u8x16)_mm_shuffle_epi8((__m128i)table, (__m128i)indices);
-#elif defined(__x86_64__)
-    u8x16 found;
+#elif defined(ONLY_SSE2)
+    u8x16 found = {};
     UNROLLED
-    for (size_t i = 0; i < 16; i++)
-        found[i] = table[indices[i] & 15];
-    return found & (u8x16)(indices < 16);
+    for (uint8_t i = 0; i < 16; i++)
+        found |= (u8x16)(indices == i) & table[i];
+    return found;
 #else
     return (u8x16)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)indices);
 #endif
@@ -239,7 +244,13 @@ INLINE u64v expand_lanes(u64v v, unsigned mask)
 
 INLINE size_t count_bits(uint64_t mask)
 {
+#ifdef ONLY_SSE2
+    mask -= mask >> 1 & 0x5555555555555555;
+    mask = (mask & 0x3333333333333333) + (mask >> 2 & 0x3333333333333333);
+    return ((mask + (mask >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+#else
     return (size_t)__builtin_popcountll(mask);
+#endif
 }
 
 /* Writes the marked bytes of the vector at `from`, and any bytes after them up to a whole vector.
@@ -249,6 +260,12 @@ INLINE void compress_bytes(uint8_t *out, const uint8_t *from, uint64_t mask)
 #if VECTOR_BYTES == 64
     __m512i v = (__m512i)load(from);
     store(out, (u64v)_mm512_mask_compress_epi8(v, mask, v));
+#elif defined(ONLY_SSE2)
+    UNROLLED
+    for (size_t i = 0; i < VECTOR_BYTES; i++) {
+        *out = from[i];
+        out += mask >> i & 1;
+    }
 #else
     UNROLLED
     for (size_t i = 0; i < VECTOR_BYTES; i += 8) {
@@ -266,6 +283,15 @@ INLINE u8v expand_bytes(const uint8_t *from, uint64_t mask)
 {
 #if VECTOR_BYTES == 64
     return (u8v)_mm512_maskz_expand_epi8(mask, (__m512i)load(from));
+#elif defined(ONLY_SSE2)
+    uint64_t low = 0, high = 0;
+    for (; mask; mask &= mask - 1) {
+        unsigned i = (unsigned)__builtin_ctzll(mask);
+        uint64_t byte = (uint64_t)*from++ << 8 * (i % 8);
+        low |= i < 8 ? byte : 0;
+        high |= i < 8 ? 0 : byte;
+    }
+    return (u8v)(u64v){low, high};
 #else
     u64v spread;
     UNROLLED
