@@ -87,7 +87,7 @@ static bool assign_codes(faro_list_writer *w, faro_dictionary *d, faro_strings s
 
 bool faro_find_dictionary(faro_list_writer *w, faro_dictionary *out, faro_strings strings)
 {
-    alignas(64) uint64_t keys[FARO_LIST_ROOM];
+    FARO_LIST(keys, w);
     w->kernels->extract(keys, strings.refs, strings.count, 0, 0, UINT32_MAX);
     size_t longest = w->kernels->any_bits(keys, strings.count);
     if (longest < 8) {

@@ -6,6 +6,7 @@
 #include "base/cursor.h"
 #include "column/general.h"
 #include "column/kernels.h"
+#include "column/list_pool.h"
 
 /* Zeroed, it is ready to begin. */
 typedef struct faro_list_reader {
@@ -16,6 +17,7 @@ typedef struct faro_list_reader {
     faro_error *err;
 
     faro_decompressor general;
+    faro_list_pool lists;
     faro_buffer payload; /* A copy of one that has too little after it. */
     faro_buffer columns;
     faro_buffer heap;     /* The strings of the group at hand. */

@@ -12,13 +12,14 @@ void faro_list_writer_begin(faro_list_writer *w, uint8_t *out, size_t input_byte
 
 size_t faro_list_writer_memory_bytes(const faro_list_writer *w)
 {
-    return w->columns.capacity + w->recent.capacity + w->text.capacity + w->breaks.capacity +
-           w->token_table.capacity + w->literals.capacity +
+    return w->lists.memory.capacity + w->columns.capacity + w->recent.capacity + w->text.capacity +
+           w->breaks.capacity + w->token_table.capacity + w->literals.capacity +
            faro_compressor_memory_bytes(&w->general);
 }
 
 void faro_list_writer_free(faro_list_writer *w)
 {
+    faro_buffer_free(&w->lists.memory);
     faro_buffer_free(&w->columns);
     faro_buffer_free(&w->recent);
     faro_buffer_free(&w->text);

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "column/general.h"
 #include "column/kernels.h"
+#include "column/list_pool.h"
 #include "column/review.h"
 
 /* Room for the longest list of numbers in its worst form. */
@@ -25,6 +26,7 @@ typedef struct faro_list_writer {
     faro_error *err;
 
     faro_compressor general;
+    faro_list_pool lists;
     faro_buffer columns;     /* The slots of a group. */
     faro_buffer recent;      /* For faro_find_distinct. */
     faro_buffer text;        /* A column's strings, end to end. */
@@ -79,7 +81,14 @@ static inline void *faro_scratch(faro_list_writer *w, faro_buffer *b, size_t siz
 {
     if (!faro_note_status(w, faro_buffer_reserve(b, size + FARO_VECTOR_SLACK_BYTES + 64, w->err)))
         return nullptr;
-    return b->data + (-(uintptr_t)b->data & 63);
+    return faro_aligned_start(b);
+}
+
+/* Call before borrowing lists. The deepest chain of calls holds 3 for rows, 3 for a field, 3 for
+ * strings, 3 for words and 3 for numbers. */
+static inline bool faro_prepare_lists(faro_list_writer *w)
+{
+    return faro_note_status(w, faro_list_pool_fill(&w->lists, 15, w->err));
 }
 
 /* Forgets what was written since `start`, and returns its size in bits: huge if it did not fit. */

@@ -19,7 +19,7 @@ typedef struct contest {
     size_t count;
     faro_recipe best;
     size_t best_cost; /* In bits. */
-    alignas(64) uint64_t copy[FARO_LIST_ROOM];
+    uint64_t *copy;
 } contest;
 
 static size_t price_of(const faro_recipe *r)
@@ -103,7 +103,7 @@ static size_t run_first_steps(contest *c, const faro_recipe *r)
     const faro_kernels *k = c->writer->kernels;
     memcpy(c->copy, c->values, c->count * sizeof *c->copy);
     if (r->decimals) {
-        uint64_t errors[FARO_LIST_ROOM];
+        FARO_LIST(errors, c->writer);
         k->to_decimal(c->copy, errors, c->count, faro_power_of_ten(r->decimals - 1U));
     }
     if (r->factor)
@@ -152,13 +152,9 @@ static void enter_fields(contest *c)
 
 faro_choice faro_choose_recipe(faro_list_writer *w, const uint64_t *values, size_t count)
 {
-    contest c;
-    c.writer = w;
-    c.values = values;
-    c.count = count;
-    c.best = (faro_recipe){};
-    c.best_cost = SIZE_MAX;
-
+    FARO_LIST(copy, w);
+    contest c = {
+        .writer = w, .values = values, .count = count, .best_cost = SIZE_MAX, .copy = copy};
     unsigned width = w->kernels->range(values, count).width;
     if (width <= 2)
         return (faro_choice){.cost = count * width};

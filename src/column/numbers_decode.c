@@ -26,10 +26,9 @@ static bool get_int32(faro_list_reader *r, uint64_t *out, size_t count, unsigned
     return true;
 }
 
-[[gnu::noinline]] static bool get_decimal(faro_list_reader *r, uint64_t *out, size_t count,
-                                          unsigned depth)
+static bool get_decimal(faro_list_reader *r, uint64_t *out, size_t count, unsigned depth)
 {
-    alignas(64) uint64_t errors[FARO_LIST_ROOM];
+    FARO_LIST(errors, r);
     unsigned digits = faro_cursor_u8(&r->in);
     if (digits > FARO_DECIMAL_MAX_DIGITS || !get_list(r, errors, count, depth) ||
         !get_list(r, out, count, depth))
@@ -58,23 +57,21 @@ static bool get_delta(faro_list_reader *r, uint64_t *out, size_t count, unsigned
     return true;
 }
 
-[[gnu::noinline]] static bool get_sparse(faro_list_reader *r, uint64_t *out, size_t count,
-                                         unsigned depth)
+static bool get_sparse(faro_list_reader *r, uint64_t *out, size_t count, unsigned depth)
 {
     faro_bytes bitmap = faro_cursor_take(&r->in, (count + 7) / 8);
     if (r->in.failed)
         return false;
-    alignas(64) uint64_t kept[FARO_LIST_ROOM];
+    FARO_LIST(kept, r);
     if (!get_list(r, kept, r->kernels->count_marks(bitmap.data, count), depth))
         return false;
     r->kernels->expand(out, kept, count, bitmap.data);
     return true;
 }
 
-[[gnu::noinline]] static bool get_split(faro_list_reader *r, uint64_t *out, size_t count,
-                                        unsigned depth)
+static bool get_split(faro_list_reader *r, uint64_t *out, size_t count, unsigned depth)
 {
-    alignas(64) uint64_t low[FARO_LIST_ROOM];
+    FARO_LIST(low, r);
     unsigned bits = faro_cursor_u8(&r->in);
     uint64_t base = get_signed(r);
     if (bits >= 64 || !get_list(r, low, count, depth) || !get_list(r, out, count, depth))
@@ -94,16 +91,14 @@ bool faro_look_up(uint64_t *codes, size_t count, const uint64_t *entries, size_t
     return true;
 }
 
-[[gnu::noinline]] static bool get_dictionary(faro_list_reader *r, uint64_t *out, size_t count,
-                                             unsigned depth)
+static bool get_dictionary(faro_list_reader *r, uint64_t *out, size_t count, unsigned depth)
 {
-    alignas(64) uint64_t entries[FARO_LIST_ROOM];
+    FARO_LIST(entries, r);
     size_t entry_count;
     return faro_get_count(r, &entry_count, count) && get_list(r, entries, entry_count, depth) &&
            get_list(r, out, count, depth) && faro_look_up(out, count, entries, entry_count);
 }
 
-/* Forms that hold a second list are not inlined, so that only they take stack for one. */
 static bool get_list(faro_list_reader *r, uint64_t *out, size_t count, unsigned depth)
 {
     if (count == 0)

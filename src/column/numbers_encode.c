@@ -39,7 +39,7 @@ static size_t drop_zeros(faro_list_writer *w, uint64_t *values, size_t count)
 
 static void make_decimal(faro_list_writer *w, uint64_t *values, size_t count, unsigned digits)
 {
-    alignas(64) uint64_t errors[FARO_LIST_ROOM];
+    FARO_LIST(errors, w);
     w->kernels->to_decimal(values, errors, count, faro_power_of_ten(digits));
     *w->at++ = FARO_NUMBERS_DECIMAL;
     *w->at++ = (uint8_t)digits;
@@ -70,7 +70,7 @@ static void split(faro_list_writer *w, uint64_t *values, size_t count, faro_rang
     *w->at++ = FARO_NUMBERS_SPLIT;
     *w->at++ = (uint8_t)bits;
     put_signed(w, range.base);
-    alignas(64) uint64_t low[FARO_LIST_ROOM];
+    FARO_LIST(low, w);
     w->kernels->extract(low, values, count, range.base, 0, faro_low_bits(bits));
     put_packed(w, low, count);
     w->kernels->extract(values, values, count, range.base, bits, faro_low_bits(range.width - bits));
@@ -89,7 +89,7 @@ static size_t split_outliers(faro_list_writer *w, uint64_t *values, size_t count
 /* Writes the whole list, or returns false having written nothing. */
 static bool put_dictionary(faro_list_writer *w, uint64_t *values, size_t count)
 {
-    alignas(64) uint64_t codes[FARO_LIST_ROOM];
+    FARO_LIST(codes, w);
     uint16_t firsts[FARO_LIST_ROOM];
     size_t distinct = faro_find_distinct(w, values, count, codes, firsts);
     if (distinct <= 1 || distinct > count - count / 4)
@@ -103,10 +103,10 @@ static bool put_dictionary(faro_list_writer *w, uint64_t *values, size_t count)
     return true;
 }
 
-[[gnu::noinline]] static void follow(faro_list_writer *w, const faro_recipe *recipe,
-                                     const uint64_t *given, size_t count)
+static void follow(faro_list_writer *w, const faro_recipe *recipe, const uint64_t *given,
+                   size_t count)
 {
-    alignas(64) uint64_t values[FARO_LIST_ROOM];
+    FARO_LIST(values, w);
     memcpy(values, given, faro_padded(count) * sizeof *values);
     if (recipe->decimals)
         make_decimal(w, values, count, recipe->decimals - 1U);

@@ -10,7 +10,7 @@ static void put_text(faro_list_writer *w, faro_opaque_plan *plan, faro_opaque_me
                      bool learn, faro_bytes input)
 {
     uint8_t *text = faro_scratch(w, &w->text, input.size);
-    if (!text)
+    if (!text || !faro_prepare_lists(w))
         return;
     memset(mempcpy(text, input.data, input.size), 0, FARO_VECTOR_SLACK_BYTES);
     if (method == FARO_OPAQUE_TOKENS)

@@ -27,7 +27,7 @@ static uint64_t *slots_of(const group *g, size_t field)
 static bool get_present(const group *g, faro_column_kind kind, const faro_field *f)
 {
     uint64_t *slots = faro_column(&g->columns, f->index);
-    alignas(64) uint64_t values[FARO_LIST_ROOM];
+    FARO_LIST(values, g->reader);
     uint64_t *out = f->present.bitmap ? values : slots;
     if (kind == FARO_COLUMN_STRINGS ? !faro_get_strings(g->reader, out, f->present.count)
                                     : !faro_get_slots(g->reader, f, out))
@@ -40,7 +40,7 @@ static bool get_present(const group *g, faro_column_kind kind, const faro_field 
 static bool get_extents(const group *g, uint64_t *refs)
 {
     size_t rows = g->columns.rows;
-    alignas(64) uint64_t marks[FARO_LIST_ROOM];
+    FARO_LIST(marks, g->reader);
     if (!faro_get_numbers(g->reader, marks, rows) || !faro_get_strings(g->reader, refs, rows))
         return false;
     for (size_t i = 0; i < rows; i++) {
@@ -132,7 +132,9 @@ static void write_rows(const group *g, uint8_t *out)
 /* Returns the bytes that it wrote, or 0. */
 static size_t get_group(faro_list_reader *r, size_t fields, uint8_t *out, size_t room)
 {
-    alignas(64) uint64_t starts[FARO_LIST_ROOM], sizes[FARO_LIST_ROOM], unclaimed[FARO_LIST_ROOM];
+    FARO_LIST(starts, r);
+    FARO_LIST(sizes, r);
+    FARO_LIST(unclaimed, r);
     size_t rows;
     if (!faro_get_count(r, &rows, FARO_LIST_MAX) || rows == 0)
         return 0;
@@ -145,7 +147,7 @@ static size_t get_group(faro_list_reader *r, size_t fields, uint8_t *out, size_t
     if (r->in.failed || rows * (FARO_ROW_PREFIX_BYTES + g.fixed_bytes) > room ||
         !faro_make_room(r, &r->columns, g.fixed_bytes * g.columns.stride))
         return 0;
-    g.columns.values = (uint64_t *)(r->columns.data + (-(uintptr_t)r->columns.data & 63));
+    g.columns.values = faro_aligned_start(&r->columns);
     r->kernels->unpack(sizes, nullptr, rows, (faro_range){.base = g.fixed_bytes});
     r->heap.size = 0;
     r->heap_limit = room;

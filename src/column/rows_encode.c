@@ -84,7 +84,7 @@ static bool try_strings(group *g, faro_column_plan *plan, const uint64_t *slots,
 {
     const faro_kernels *k = g->writer->kernels;
     size_t rows = g->columns.rows;
-    alignas(64) uint64_t refs[FARO_LIST_ROOM];
+    FARO_LIST(refs, g->writer);
     if (k->claim(refs, g->spare_ends, slots, &g->rows, rows, g->fixed_bytes) != present.count)
         return false;
     if (present.bitmap)
@@ -99,7 +99,8 @@ static bool try_strings(group *g, faro_column_plan *plan, const uint64_t *slots,
 static bool try_extents(group *g, faro_column_plan *plan, const uint64_t *slots)
 {
     size_t rows = g->columns.rows;
-    alignas(64) uint64_t refs[FARO_LIST_ROOM], marks[FARO_LIST_ROOM];
+    FARO_LIST(refs, g->writer);
+    FARO_LIST(marks, g->writer);
     for (size_t i = 0; i < rows; i++) {
         size_t end = g->rows.ends[i];
         size_t offset = slots[i] ? faro_ref_offset(slots[i]) : end;
@@ -132,7 +133,7 @@ static faro_column_kind put_field(group *g, size_t field, faro_presence present)
     const uint64_t *slots = faro_column(&g->columns, index);
     faro_column_plan *plan = &g->plan->columns[index];
 
-    alignas(64) uint64_t compressed[FARO_LIST_ROOM];
+    FARO_LIST(compressed, g->writer);
     const uint64_t *values = slots;
     if (present.bitmap) {
         values = compressed;
@@ -176,7 +177,7 @@ static void put_unclaimed(group *g)
 {
     faro_list_writer *w = g->writer;
     size_t rows = g->columns.rows;
-    alignas(64) uint64_t refs[FARO_LIST_ROOM];
+    FARO_LIST(refs, g->writer);
     w->kernels->extract(refs, g->rows.ends, rows, g->fixed_bytes, 0, UINT64_MAX);
     bool any = w->kernels->any_bits(refs, rows) != 0;
     faro_put_byte(w, any);
@@ -212,9 +213,11 @@ static size_t plan_count(const faro_rows_plan *plan)
 
 bool faro_put_rows(faro_list_writer *w, faro_rows_plan *plan, faro_bytes input, size_t count)
 {
-    if (plan->fields > FARO_COLUMNS_MAX_FIELDS)
+    if (plan->fields > FARO_COLUMNS_MAX_FIELDS || !faro_prepare_lists(w))
         return false;
-    alignas(64) uint64_t starts[FARO_LIST_ROOM], ends[2][FARO_LIST_ROOM];
+    FARO_LIST(starts, w);
+    FARO_LIST(ends, w);
+    FARO_LIST(spare_ends, w);
     group g = {.plan = plan, .writer = w, .frame = input.data};
     if (!plan->columns)
         plan->columns = allocate_plan(&g, plan_count(plan) * sizeof *plan->columns);
@@ -224,8 +227,8 @@ bool faro_put_rows(faro_list_writer *w, faro_rows_plan *plan, faro_bytes input, 
     for (size_t groups = (count + FARO_LIST_MAX - 1) / FARO_LIST_MAX; groups > 0; groups--) {
         g.columns = faro_columns_shape(plan->fields, (count + groups - 1) / groups);
         g.fixed_bytes = g.columns.count * sizeof(uint64_t);
-        g.rows = (faro_row_bounds){starts, ends[0]};
-        g.spare_ends = ends[1];
+        g.rows = (faro_row_bounds){starts, ends};
+        g.spare_ends = spare_ends;
         g.numbers_after = 0;
         if (w->full || !find_rows(&g, input, &offset))
             return false;

@@ -58,7 +58,7 @@ static size_t choose_distance(faro_list_writer *w, const faro_field *f, const ui
     size_t distance = count < MIN_RELATED_COUNT ? 0 : likeliest_distance(f, values);
     if (distance == 0)
         return 0;
-    alignas(64) uint64_t differences[FARO_LIST_ROOM];
+    FARO_LIST(differences, w);
     subtract(w->kernels, f, distance, values, differences);
     size_t with = faro_choose_recipe(w, differences, count).cost + count * RELATED_PRICE / 4;
     return with < faro_choose_recipe(w, values, count).cost ? distance : 0;
@@ -71,7 +71,7 @@ void faro_put_slots(faro_list_writer *w, faro_slots_plan *plan, const faro_field
     if (faro_review_is_due(&plan->numbers.review) && !w->full)
         plan->distance = (uint8_t)choose_distance(w, field, values);
 
-    alignas(64) uint64_t differences[FARO_LIST_ROOM];
+    FARO_LIST(differences, w);
     if (count > 1 && holds_numbers(field, plan->distance)) {
         faro_put_byte(w, (uint8_t)(FARO_NUMBERS_RELATED + plan->distance));
         subtract(w->kernels, field, plan->distance, values, differences);
@@ -89,7 +89,7 @@ bool faro_get_slots(faro_list_reader *r, const faro_field *field, uint64_t *out)
     size_t distance = faro_cursor_u8(&r->in) - (size_t)FARO_NUMBERS_RELATED;
     if (!holds_numbers(field, distance) || !faro_get_numbers(r, out, count))
         return false;
-    alignas(64) uint64_t scratch[FARO_LIST_ROOM];
+    FARO_LIST(scratch, r);
     r->kernels->join(out, slots_beside(r->kernels, field, distance, scratch), count, 0, 0);
     return true;
 }

@@ -54,10 +54,10 @@ void faro_put_words(faro_list_writer *w, faro_numbers_plan plans[FARO_WORD_LISTS
 /* The distinct strings of a list, and the code of each of its items. */
 typedef struct faro_dictionary {
     size_t count;
-    alignas(64) uint64_t refs[FARO_LIST_ROOM];
-    alignas(64) uint64_t codes[FARO_LIST_ROOM];
+    uint64_t *refs;
+    uint64_t *codes;
 } faro_dictionary;
 
-/* Returns false if too few strings repeat. */
+/* Fills the lists that `out` has. Returns false if too few strings repeat. */
 [[nodiscard]] bool faro_find_dictionary(faro_list_writer *w, faro_dictionary *out,
                                         faro_strings strings);

@@ -74,7 +74,7 @@ bool faro_get_strings(faro_list_reader *r, uint64_t *refs, size_t count)
     if (form != FARO_STRINGS_DICTIONARY)
         return get_stored(r, form, refs, count);
 
-    alignas(64) uint64_t entries[FARO_LIST_ROOM];
+    FARO_LIST(entries, r);
     size_t entry_count;
     return faro_get_count(r, &entry_count, count) && entry_count > 0 &&
            faro_get_numbers(r, refs, count) &&

@@ -53,7 +53,7 @@ static uint8_t *join_strings(faro_list_writer *w, faro_strings s, size_t size)
 
 static void put_lengths(faro_list_writer *w, faro_numbers_plan *plan, faro_strings s)
 {
-    alignas(64) uint64_t lengths[FARO_LIST_ROOM];
+    FARO_LIST(lengths, w);
     w->kernels->extract(lengths, s.refs, s.count, 0, 0, UINT32_MAX);
     faro_put_numbers(w, plan, lengths, s.count);
 }
@@ -105,7 +105,7 @@ static void put_stored(faro_list_writer *w, faro_strings_plan *plan, faro_string
     size_t prefix = method == FARO_BY_WORDS ? 0 : shared_prefix(s);
     if (!faro_has_room(w, 2 + prefix))
         return;
-    alignas(64) uint64_t rests[FARO_LIST_ROOM];
+    FARO_LIST(rests, w);
     if (prefix > 0) {
         *w->at++ = FARO_STRINGS_PREFIXED_TEXT;
         *w->at++ = (uint8_t)prefix;
@@ -212,7 +212,9 @@ bool faro_put_strings(faro_list_writer *w, faro_strings_plan *plan, faro_strings
 {
     if (strings.count == 0 || w->full)
         return true;
-    faro_dictionary d;
+    FARO_LIST(entries, w);
+    FARO_LIST(codes, w);
+    faro_dictionary d = {.refs = entries, .codes = codes};
 
     bool coded = faro_review_is_due(&plan->review)
                      ? choose(w, plan, strings, &d)

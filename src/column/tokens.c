@@ -45,18 +45,20 @@ static const uint64_t shapes[FARO_TOKEN_CUT_BYTES + 1][4] = {
     SHAPE(7), SHAPE(8), SHAPE(9), SHAPE(10), SHAPE(11), SHAPE(12), SHAPE(13)};
 
 /* Gives each token its code, and lists the indices of the new ones. Returns how many those are. */
-[[gnu::noinline]] static size_t match(matcher *m, const uint32_t *ends, size_t count,
-                                      uint64_t *codes, uint64_t *indices)
+[[gnu::noinline]] static size_t match(faro_list_writer *w, matcher *m, const uint32_t *ends,
+                                      size_t count, uint64_t *codes, uint64_t *indices)
 {
     /* Two short loops let the CPU have more lookups under way than one long one would. */
-    seen_token tokens[FARO_LIST_MAX];
+    FARO_LIST(lows, w);
+    FARO_LIST(highs, w);
     const uint8_t *text = m->text;
     size_t last_slot = ((size_t)1 << m->table_bits) - 1;
     for (size_t i = 0; i < count; i++) {
         const uint64_t *shape = shapes[ends[i + 1] - ends[i]];
         uint64_t low = faro_load_le64(text + ends[i]) & shape[0];
         uint64_t high = (faro_load_le64(text + ends[i] + 8) & shape[1]) | shape[2];
-        tokens[i] = (seen_token){low, high};
+        lows[i] = low;
+        highs[i] = high;
         codes[i] = (low + high) * FARO_HASH_FACTOR >> (64 - MAX_TABLE_BITS) & last_slot;
     }
 
@@ -65,7 +67,7 @@ static const uint64_t shapes[FARO_TOKEN_CUT_BYTES + 1][4] = {
     size_t fresh = 0;
     for (size_t i = 0; i < count; i++) {
         seen_token *seen = &table[codes[i]];
-        seen_token token = tokens[i];
+        seen_token token = {lows[i], highs[i]};
         uint64_t is_new = ((seen->low ^ token.low) | (seen->high ^ token.high) << CODE_BITS) != 0;
         uint64_t code = seen->high >> CODE_SHIFT & (is_new - 1);
         token.high |= (code | ((first_code + fresh) & -is_new)) << CODE_SHIFT;
@@ -96,11 +98,12 @@ static void put_batches(faro_list_writer *w, faro_tokens_plan *plan, matcher *m,
                         const uint64_t *breaks)
 {
     uint32_t ends[FARO_LIST_ROOM];
-    alignas(64) uint64_t codes[FARO_LIST_ROOM], lengths[FARO_LIST_ROOM];
+    FARO_LIST(codes, w);
+    FARO_LIST(lengths, w);
     ends[0] = 0;
     for (size_t block = 0; ends[0] < size && !w->full;) {
         size_t count = w->kernels->cut_tokens(ends, m->text, size, breaks, &block);
-        size_t fresh = match(m, ends, count, codes, lengths);
+        size_t fresh = match(w, m, ends, count, codes, lengths);
         keep_literals(m, ends, lengths, fresh);
         faro_put_count(w, count);
         faro_put_count(w, fresh);
@@ -162,7 +165,7 @@ typedef struct expander {
 /* Adds the spans of `count` new tokens, from index 1 on. */
 static bool get_spans(faro_list_reader *r, expander *x, size_t count)
 {
-    alignas(64) uint64_t lengths[FARO_LIST_ROOM];
+    FARO_LIST(lengths, r);
     r->tokens.size = x->distinct ? (x->distinct + 1) * sizeof(uint32_t) : 0;
     if (!faro_get_numbers(r, lengths, count) ||
         !faro_make_room(r, &r->tokens, count * sizeof(uint32_t)) ||
@@ -180,7 +183,7 @@ static bool get_spans(faro_list_reader *r, expander *x, size_t count)
 
 static bool get_batch(faro_list_reader *r, expander *x)
 {
-    alignas(64) uint64_t codes[FARO_LIST_ROOM];
+    FARO_LIST(codes, r);
     size_t count, fresh;
     if (!faro_get_count(r, &count, FARO_LIST_MAX) || !faro_get_count(r, &fresh, count) ||
         count == 0 || !get_spans(r, x, fresh) || !faro_get_numbers(r, codes, count))

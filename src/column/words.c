@@ -10,7 +10,7 @@ constexpr size_t LISTED_BYTES = 8 * FARO_WORD_LISTS;
 
 static void put_remainders(faro_list_writer *w, faro_numbers_plan *plan, faro_strings s)
 {
-    alignas(64) uint64_t words[FARO_LIST_ROOM];
+    FARO_LIST(words, w);
     size_t count = 0;
     for (size_t i = 0; i < s.count; i++) {
         const uint8_t *at = s.base + faro_ref_offset(s.refs[i]) + LISTED_BYTES;
@@ -31,7 +31,8 @@ static void put_remainders(faro_list_writer *w, faro_numbers_plan *plan, faro_st
 void faro_put_words(faro_list_writer *w, faro_numbers_plan plans[FARO_WORD_LISTS + 1],
                     faro_strings strings)
 {
-    alignas(64) uint64_t refs[FARO_LIST_ROOM], words[FARO_LIST_ROOM];
+    FARO_LIST(refs, w);
+    FARO_LIST(words, w);
     size_t count = w->kernels->keep_longer(refs, strings.refs, strings.count, 0);
     for (size_t position = 0; position < LISTED_BYTES && count > 0;) {
         const uint8_t *base = strings.base + position;
@@ -51,7 +52,7 @@ static bool get_remainders(faro_list_reader *r, const uint64_t *refs, size_t cou
     for (size_t i = 0; i < count; i++)
         unread += (faro_padded(faro_ref_length(refs[i])) - LISTED_BYTES) / 8;
 
-    alignas(64) uint64_t words[FARO_LIST_ROOM];
+    FARO_LIST(words, r);
     size_t used = 0, held = 0;
     for (size_t i = 0; i < count; i++) {
         uint8_t *at = r->heap.data + faro_ref_offset(refs[i]) + LISTED_BYTES;
@@ -75,7 +76,8 @@ static bool get_remainders(faro_list_reader *r, const uint64_t *refs, size_t cou
 
 bool faro_get_words(faro_list_reader *r, const uint64_t *refs, size_t count)
 {
-    alignas(64) uint64_t kept[FARO_LIST_ROOM], words[FARO_LIST_ROOM];
+    FARO_LIST(kept, r);
+    FARO_LIST(words, r);
     count = r->kernels->keep_longer(kept, refs, count, 0);
     for (size_t position = 0; position < LISTED_BYTES && count > 0;) {
         if (!faro_get_numbers(r, words, count))

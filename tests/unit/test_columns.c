@@ -348,6 +348,40 @@ static void the_manuals_example_is_what_is_written(void **)
     check_round_trip(&b);
 }
 
+#define APPEND(buffer, bytes) assert_ok(faro_buffer_append(buffer, bytes, sizeof(bytes) - 1, &err))
+
+/* One row, by the longest chain of forms: extents, a dictionary, words past the listed ones, and
+ * then `depth` sparse lists, one inside another. */
+static faro_status decode_nested(unsigned depth, faro_error *error)
+{
+    faro_buffer stored = {}, plain = {};
+    APPEND(&stored, "\xf1\x00\x04\x9c\x01?");
+    APPEND(&stored, "\x01\x01\x03\x00\x00\x00\x02\x03\x01\x00\x00\x01\x00\x90\x02");
+    for (size_t word = 0; word < 16; word++)
+        APPEND(&stored, "\x00\x00");
+    while (depth--)
+        APPEND(&stored, "\x45\x01");
+    APPEND(&stored, "\x00\x02\x00");
+    stored.data[5] = (uint8_t)(stored.size - 6);
+
+    faro_frame_position at = {};
+    uint8_t end[4 + FARO_FRAME_MARK_MAX_BYTES];
+    faro_store_le32(end, faro_frame_checksum(&at, stored.data + 2, stored.size - 2));
+    at.decoded_offset = 156;
+    size_t size = 4 + faro_frame_put_end(end + 4, &at, FARO_NO_PARTITION, FARO_NO_PARTITION);
+    assert_ok(faro_buffer_append(&stored, end, size, &err));
+    faro_status rc = decode(faro_buffer_bytes(&stored), &plain, error);
+    faro_buffer_free(&stored);
+    faro_buffer_free(&plain);
+    return rc;
+}
+
+static void forms_nest_only_so_deep(void **)
+{
+    assert_ok(decode_nested(10, &err));
+    assert_fails(decode_nested(11, &err), FARO_ERR_CORRUPT, "malformed");
+}
+
 /* Changes the payload of a block's only frame, and makes its checksum right again. */
 static void forge(faro_buffer *stored, uint64_t *seed)
 {
@@ -408,6 +442,7 @@ int main(void)
         cmocka_unit_test(opaque_bytes_take_less_than_sparks_lz4),
         cmocka_unit_test(opaque_bytes_may_change_their_nature),
         cmocka_unit_test(the_manuals_example_is_what_is_written),
+        cmocka_unit_test(forms_nest_only_so_deep),
         cmocka_unit_test(forged_payloads_are_refused_or_fill_the_frame),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
