@@ -7,7 +7,7 @@
 
 static void *allocate(size_t count, size_t size)
 {
-    void *memory = calloc(count + 1, size);
+    void *memory = calloc(faro_max(count, 1), size);
     if (!memory)
         abort();
     return memory;

@@ -1,9 +1,10 @@
 /* The bypass-merge writer: each record goes straight to its partition, so nothing is sorted.
  *
  * A partition has two chains from one pool. Records gather in the raw one; when that holds a piece,
- * it is encoded onto the other. When the pool runs out, the larger half gives way: raw chains are
- * all encoded, if that shrinks them, or encoded chains are all spilled, as one run. So output that
- * fits the budget is written once, and one spill file stands in for Spark's file per partition. */
+ * it is encoded onto the other. When the pool runs out, more raw chains are encoded, if that
+ * shrinks them, until the encoded ones take much of it. Then those are spilled, as one run. So
+ * output that fits the budget is written once, and one spill file stands in for Spark's file per
+ * partition. */
 #include "shuffle/write/chain.h"
 #include "shuffle/write/strategy.h"
 
@@ -22,6 +23,7 @@ typedef struct bypass {
     size_t encoded_bytes;
     faro_buffer piece;
     faro_packer large_records;
+    uint32_t next_to_encode;
     uint32_t drained; /* Partitions that are in the data file. */
     bool draining;
     size_t counted_bytes;
@@ -93,13 +95,6 @@ static faro_status pass_raw(bypass *b, uint32_t partition, faro_piece_sink *sink
     return sink(context, &(faro_piece){partition, records, faro_buffer_bytes(&b->piece)}, err);
 }
 
-static faro_status encode_all(bypass *b, faro_error *err)
-{
-    for (uint32_t partition = 0; partition < b->partitions; partition++)
-        FARO_TRY(pass_raw(b, partition, keep_piece, b, err));
-    return FARO_OK;
-}
-
 static faro_status bypass_spill(void *self, faro_error *err)
 {
     bypass *b = self;
@@ -113,15 +108,35 @@ static faro_status bypass_spill(void *self, faro_error *err)
     return FARO_OK;
 }
 
-/* Frees a good part of the pool while leaving some records in it, or gives FARO_NEED_MEMORY. */
+static bool is_tight(const faro_chunk_pool *pool)
+{
+    return faro_chunk_pool_used_bytes(pool) > pool->carved_bytes / 6 * 5;
+}
+
+/* Larger pieces encode smaller and quicker. Taking a few chains at a time, in turn, lets each grow
+ * to nearly twice the size that it would have if all were taken at once. */
+static faro_status encode_some(bypass *b, faro_error *err)
+{
+    size_t used_bytes = faro_chunk_pool_used_bytes(&b->pool);
+    size_t mean_bytes = (used_bytes - b->encoded_bytes) / b->partitions;
+    for (uint32_t i = 0; i < b->partitions && is_tight(&b->pool); i++) {
+        if (b->raw[b->next_to_encode].size_bytes >= mean_bytes / 2)
+            FARO_TRY(pass_raw(b, b->next_to_encode, keep_piece, b, err));
+        b->next_to_encode = (b->next_to_encode + 1) % b->partitions;
+    }
+    return FARO_OK;
+}
+
+/* Frees a good part of the pool while leaving some records in it, or gives FARO_NEED_MEMORY. Once
+ * there has been a spill the output is known not to fit, and encoded bytes are let go sooner. */
 static faro_status relieve(bypass *b, faro_error *err)
 {
-    if (2 * b->encoded_bytes > b->pool.carved_bytes)
+    size_t share = b->context->task.metrics.spills ? 4 : 2;
+    if (b->encoded_bytes > b->pool.carved_bytes / share)
         FARO_TRY(spill_encoded(b, err));
     else if (faro_block_encoder_shrinks(&b->context->encoder))
-        FARO_TRY(encode_all(b, err));
-    bool is_tight = faro_chunk_pool_used_bytes(&b->pool) > b->pool.carved_bytes / 4 * 3;
-    return is_tight ? FARO_NEED_MEMORY : FARO_OK;
+        FARO_TRY(encode_some(b, err));
+    return is_tight(&b->pool) ? FARO_NEED_MEMORY : FARO_OK;
 }
 
 static faro_status make_room(bypass *b, size_t bytes, faro_error *err)
