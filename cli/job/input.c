@@ -265,12 +265,12 @@ faro_status input_infer(input *in, text_column *columns, size_t column_count, fa
     return rc;
 }
 
-bool input_may_be(const input *in, dev_t device, ino_t inode)
+bool input_has(const input *in, dev_t device, ino_t inode)
 {
     for (size_t i = 0; i < in->count; i++)
         if (in->files[i].file.device == device && in->files[i].file.inode == inode)
             return true;
-    return in->has_pipe;
+    return false;
 }
 
 void input_close(input *in)

@@ -56,7 +56,7 @@ bool input_is_all_known(const input *in);
 [[nodiscard]] faro_status input_infer(input *in, text_column *columns, size_t column_count,
                                       faro_error *err);
 
-/* Whether the file with this identity may be among the input. */
-bool input_may_be(const input *in, dev_t device, ino_t inode);
+/* Whether the file with this identity is an input. A pipe may come from any file. */
+bool input_has(const input *in, dev_t device, ino_t inode);
 
 void input_close(input *in);

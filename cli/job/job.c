@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
 /* Up to here, one thread and one sorter finish before threads and files have paid for themselves.
  */
@@ -82,30 +80,19 @@ faro_status job_open(job *j, cli_list paths, text_role key_role, const text_colu
     return input_infer(&j->input, j->columns, j->column_count, err);
 }
 
-static bool is_same_place(const char *a, const char *b)
-{
-    struct stat first, second;
-    if (stat(a, &first) == 0 && stat(b, &second) == 0)
-        return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-               first.st_ino == second.st_ino;
-    return strcmp(a, b) == 0;
-}
-
 static faro_status open_rejects(job *j, faro_error *err)
 {
-    const char *path = j->settings->rejects, *output_path = j->settings->output;
+    const char *path = j->settings->rejects;
     if (!path)
         return FARO_OK;
-    bool is_taken = is_same_place(path, output_path ? output_path : "-");
-    for (size_t i = 0; i < j->input.count; i++) {
-        const char *input_path = j->input.files[i].file.path;
-        is_taken |= is_same_place(path, strcmp(input_path, "-") == 0 ? "/dev/stdin" : input_path);
-    }
-    if (is_taken)
+    CLI_TRY(output_open_file(&j->rejects, path, &j->input, err));
+    if (j->rejects.is_input || output_clashes(&j->rejects, &j->output))
         return faro_error_set(err, FARO_ERR_INVALID,
                               "--rejects needs a file of its own, but %s is an input or the output",
                               path);
-    return output_open_file(&j->rejects, path, &j->input, err);
+    /* Once the output has replaced an input, this is the only copy of its rows. */
+    j->rejects.must_sync = j->output.must_sync || j->output.overwrite;
+    return FARO_OK;
 }
 
 static faro_status keep_peeking(void *, const text_rows *, bool *, faro_error *)
@@ -209,13 +196,13 @@ faro_status job_run(job *j, const job_plan *plan, faro_bytes header, faro_error 
     progress_end();
     CLI_TRY(write_header(j, header, err));
     CLI_TRY(job_reduce(j, err));
-    /* The rejects come last, as they may be meant for the output directory. But if the output
-     * replaces an input, they are the only copy of their rows. */
-    bool rejects_first = j->settings->rejects && !j->output.is_directory;
-    if (rejects_first)
+    /* A directory must be empty, and the rejects may be meant for it. */
+    if (j->settings->rejects && !j->output.is_directory)
         CLI_TRY(output_publish(&j->rejects, err));
     CLI_TRY(output_publish(&j->output, err));
-    return j->settings->rejects && !rejects_first ? output_publish(&j->rejects, err) : FARO_OK;
+    if (j->settings->rejects && j->output.is_directory)
+        CLI_TRY(output_publish(&j->rejects, err));
+    return FARO_OK;
 }
 
 static const char *plural(uint64_t count)
@@ -240,8 +227,6 @@ static void report_skipped(const job *j)
 static void report_stats(const job *j)
 {
     const job_totals *t = &j->totals;
-    struct rusage usage = {};
-    getrusage(RUSAGE_SELF, &usage);
     fprintf(stderr, "read         %" PRIu64 " row%s, %s in %zu file%s\n",
             t->rows + t->rejected_rows, plural(t->rows + t->rejected_rows),
             cli_format_size(t->input_bytes).text, j->input.count, plural(j->input.count));
@@ -254,7 +239,7 @@ static void report_stats(const job *j)
     fprintf(stderr, "shuffled     %s in %" PRIu64 " map output%s, with %" PRIu64 " spill%s\n",
             cli_format_size(t->stored_bytes).text, t->maps, plural(t->maps), spills,
             plural(spills));
-    fprintf(stderr, "peak memory  %s\n", cli_format_size((uint64_t)usage.ru_maxrss << 10).text);
+    fprintf(stderr, "peak memory  %s\n", cli_format_size(machine_peak_bytes()).text);
     fprintf(stderr, "time         %.2f s on %zu thread%s, %s kernels\n", progress_seconds(),
             j->threads, plural(j->threads), faro_kernels_name());
 }

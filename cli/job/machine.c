@@ -87,18 +87,24 @@ uint64_t machine_memory_bytes(void)
     return cli_min(physical, cgroup_limit("memory", memory_limit));
 }
 
-uint64_t machine_available_bytes(void)
+/* Finds a line such as "MemAvailable: 1024 kB". */
+static uint64_t read_kilobytes(const char *path, const char *label, uint64_t fallback_bytes)
 {
-    static const char label[] = "MemAvailable:";
-    uint64_t bytes = machine_memory_bytes();
-    FILE *file = fopen("/proc/meminfo", "re");
+    uint64_t bytes = fallback_bytes;
+    FILE *file = fopen(path, "re");
     if (!file)
         return bytes;
     for (char line[128]; fgets(line, sizeof line, file);)
         if (strncmp(line, label, strlen(label)) == 0)
-            bytes = cli_min(bytes, strtoull(line + strlen(label), nullptr, 10) << 10);
+            bytes = strtoull(line + strlen(label), nullptr, 10) << 10;
     fclose(file);
     return bytes;
+}
+
+/* getrusage would also count what the parent held when it started this process. */
+uint64_t machine_peak_bytes(void)
+{
+    return read_kilobytes("/proc/self/status", "VmHWM:", 0);
 }
 
 uint64_t machine_descriptors(void)
@@ -130,5 +136,7 @@ uint64_t machine_plain_spill_bytes(const char *directory)
     struct statfs system;
     if (statfs(directory, &system) != 0 || is_memory(&system))
         return 0;
-    return cli_min(machine_available_bytes() / 2, system.f_bavail * (uint64_t)system.f_bsize / 4);
+    uint64_t cache_bytes = cli_min(machine_memory_bytes(),
+                                   read_kilobytes("/proc/meminfo", "MemAvailable:", UINT64_MAX));
+    return cli_min(cache_bytes / 2, system.f_bavail * (uint64_t)system.f_bsize / 4);
 }

@@ -6,8 +6,8 @@
 uint64_t machine_cpus(void);
 uint64_t machine_memory_bytes(void);
 
-/* What could be used now, for the file cache too, without pushing anything out but cache. */
-uint64_t machine_available_bytes(void);
+/* The most memory that the process has had resident. */
+uint64_t machine_peak_bytes(void);
 
 uint64_t machine_descriptors(void);
 

@@ -122,7 +122,8 @@ faro_status output_open_file(output *o, const char *path, const input *in, faro_
     }
     if (exists && access(path, W_OK) != 0)
         return cannot_write(o, errno, err);
-    o->must_sync = exists && input_may_be(in, old.st_dev, old.st_ino);
+    o->is_input = exists && input_has(in, old.st_dev, old.st_ino);
+    o->must_sync = o->is_input || (exists && in->has_pipe);
     CLI_TRY(open_scratch(o, parent_of(&o->target).text, err));
     CLI_TRY(create_staged(o, err));
     return exists ? copy_access(o, &old, err) : FARO_OK;
@@ -135,8 +136,7 @@ static faro_status survey_target(output *o, output_tree *tree, const input *in, 
     int fd = open(o->target.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return errno == ENOENT ? FARO_OK : cannot_write(o, errno, err);
-    const char *scratch = strrchr(faro_disk_directory(o->scratch, 0), '/') + 1;
-    int os_error = output_tree_survey(tree, fd, scratch, in);
+    int os_error = output_tree_survey(tree, fd, in);
     close(fd);
     if (os_error)
         return cannot_write(o, os_error, err);
@@ -206,12 +206,28 @@ static faro_status publish_directory(output *o, faro_error *err)
         return cannot_write(o, errno, err);
     faro_shutdown_defer();
     /* A swap leaves the old parts in the scratch directory, which is deleted. */
-    bool swapped = o->may_swap && !tree.has_foreign &&
+    bool swapped = o->may_swap && !tree.has_foreign && !tree.has_scratch &&
                    renameat2(AT_FDCWD, o->staged.text, AT_FDCWD, o->target.text,
                              tree.has_own ? RENAME_EXCHANGE : 0) == 0;
     int os_error = swapped ? 0 : merge_into_target(o);
     faro_shutdown_allow();
     return os_error ? cannot_write(o, os_error, err) : FARO_OK;
+}
+
+static const char *last_name(const faro_path *path)
+{
+    const char *slash = strrchr(path->text, '/');
+    return slash ? slash + 1 : path->text;
+}
+
+bool output_clashes(const output *a, const output *b)
+{
+    if (!a->scratch || !b->scratch)
+        return !a->scratch && !b->scratch && a->fd == b->fd;
+    struct stat first, second;
+    return strcmp(last_name(&a->target), last_name(&b->target)) == 0 &&
+           stat(parent_of(&a->target).text, &first) == 0 &&
+           stat(parent_of(&b->target).text, &second) == 0 && is_same_file(&first, &second);
 }
 
 faro_status output_publish(output *o, faro_error *err)

@@ -15,6 +15,7 @@ typedef struct output {
     int fd;           /* The file to write, or the directory to fill. */
     bool owns_fd;
     bool is_directory;
+    bool is_input;
     bool must_sync; /* It may replace an input, so it must be on disk first. */
 
     faro_disk *scratch; /* nullptr if the output is a stream. */
@@ -31,6 +32,9 @@ typedef struct output {
 
 [[nodiscard]] faro_status output_open_directory(output *o, const char *path, bool overwrite,
                                                 const input *in, faro_error *err);
+
+/* Whether two open outputs lead to the same place. */
+bool output_clashes(const output *a, const output *b);
 
 [[nodiscard]] faro_status output_publish(output *o, faro_error *err);
 

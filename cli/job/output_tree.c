@@ -59,14 +59,15 @@ static bool is_own_directory(const char *name, const struct stat *status)
 
 typedef struct survey {
     output_tree *tree;
-    const char *scratch;
     const input *in;
 } survey;
 
-/* The disk block manager keeps a register, `.faro-<uid>`, beside its scratch directories. */
-static bool is_scratch(const survey *s, const char *name)
+/* A scratch directory, whose UUID has version 8, or the register that is kept beside it. */
+static bool is_scratch(const char *name)
 {
-    return s->scratch && (strcmp(name, s->scratch) == 0 || strncmp(name, ".faro-", 6) == 0);
+    int matched = 0;
+    sscanf(name, "blockmgr-%*8[0-9a-f]-%*4[0-9a-f]-8%n", &matched);
+    return matched > 0 || strncmp(name, ".faro-", strlen(".faro-")) == 0;
 }
 
 static int survey_entry(void *context, int directory, const char *name, const struct stat *status)
@@ -77,8 +78,11 @@ static int survey_entry(void *context, int directory, const char *name, const st
         tree->has_own = true;
         if (S_ISDIR(status->st_mode))
             return each_entry(directory, name, survey_entry, s);
-        tree->has_input = tree->has_input || input_may_be(s->in, status->st_dev, status->st_ino);
-    } else if (!is_scratch(s, name)) {
+        tree->has_input =
+            tree->has_input || s->in->has_pipe || input_has(s->in, status->st_dev, status->st_ino);
+    } else if (is_scratch(name)) {
+        tree->has_scratch = true;
+    } else {
         tree->has_foreign = true;
         if (is_part_name(name) || (strchr(name, '=') && !S_ISREG(status->st_mode)))
             snprintf(tree->obstacle, sizeof tree->obstacle, "%s", name);
@@ -86,9 +90,9 @@ static int survey_entry(void *context, int directory, const char *name, const st
     return 0;
 }
 
-int output_tree_survey(output_tree *out, int directory, const char *scratch, const input *in)
+int output_tree_survey(output_tree *out, int directory, const input *in)
 {
-    return each_entry(directory, ".", survey_entry, &(survey){out, scratch, in});
+    return each_entry(directory, ".", survey_entry, &(survey){out, in});
 }
 
 static int clear_entry(void *, int directory, const char *name, const struct stat *status)

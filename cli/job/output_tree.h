@@ -9,14 +9,14 @@
 typedef struct output_tree {
     bool has_own;
     bool has_foreign;
+    bool has_scratch;   /* Some run is staging its output here. */
     bool has_input;     /* One of Faro's files may be an input. */
     char obstacle[256]; /* Something foreign whose name Faro may need. */
 } output_tree;
 
 /* Each of these gives 0 or an errno. */
 
-/* `scratch` names an entry to pass over, or is nullptr. */
-int output_tree_survey(output_tree *out, int directory, const char *scratch, const input *in);
+int output_tree_survey(output_tree *out, int directory, const input *in);
 
 /* Removes Faro's files, and those of its directories that this leaves empty. */
 int output_tree_clear(int directory);
