@@ -1,7 +1,7 @@
 """Times partition, sort and aggregate beside DuckDB, Polars, GNU sort and qsv.
 
-Each has two threads. Faro, DuckDB and GNU sort have 256 MiB; Polars and qsv cannot keep to a budget,
-and use what they like. Every contender's first output is checked against the input.
+Each has two threads. Faro, DuckDB and GNU sort have 256 MiB; Polars and qsv cannot keep to a
+budget, and use what they like. Every contender's first output is checked against the input.
 
 `python -m bench.commands --scale` times Faro alone on lineitem at one and at ten times the size.
 """
@@ -152,7 +152,7 @@ class Trial:
         return {"wall_s": float(printed.read_text())} if is_library else sample
 
     def run(self, contender: str) -> Sample:
-        """The first run also checks the output and measures the memory, so it is not to be timed."""
+        """The first run also checks the output and measures memory, so it is not to be timed."""
         if contender in self.checked:
             return self._time(contender, [])
         # A child's own peak would include what this process held when it started the child.
