@@ -1,5 +1,6 @@
 import fcntl
 import os
+import subprocess
 import uuid
 
 import pytest
@@ -56,6 +57,29 @@ def test_size_and_age_are_of_the_files(faro, tmp_path):
     (item,) = report(faro, "clean", tmp_path)["leftovers"]
     assert (item["bytes"], item["age_seconds"] // 86_400) == (5, 3)
     assert f"5 B      3 d  {directory}" in run(faro, "clean", tmp_path).stdout.decode()
+
+
+def test_staged_output_counts(faro, tmp_path):
+    staged = filled(tmp_path, scratch=True) / "00/output/key=a"
+    staged.mkdir(parents=True)
+    (staged / "part-00000.csv").write_bytes(b"123")
+    (item,) = report(faro, "clean", tmp_path)["leftovers"]
+    assert (item["files"], item["bytes"]) == (2, 8)
+
+
+def test_a_real_run_is_in_use_until_it_is_killed(faro, tmp_path):
+    command = [faro, "sort", "-", "--key=key", "--memory=8M", "--temp-dir", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as job:
+        job.stdin.write(b"key\n")
+        while not any(tmp_path.glob("blockmgr-*/*/*")):
+            job.stdin.write(b"a row that fills memory\n" * 20_000)
+            job.stdin.flush()
+        alive = states(report(faro, "clean", tmp_path, "--delete"))
+        job.kill()
+    assert list(alive.values()) == [("in-use", False)]
+    dead = states(report(faro, "clean", tmp_path, "--delete"))
+    assert list(dead.values()) == [("abandoned", True)]
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_no_link_is_followed(faro, tmp_path):

@@ -1,4 +1,5 @@
 /* Everything is listed before anything is deleted, so a path that is refused costs nothing. */
+#include "base/bytes.h"
 #include "shuffle/tools/pool.h"
 #include "shuffle/tools/search.h"
 #include "storage/disk_list.h"
@@ -8,6 +9,7 @@
 #include <faro/tools.h>
 
 #include <errno.h>
+#include <fts.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -48,21 +50,40 @@ static faro_status note_failure(cleaning *c, faro_leftover *leftover, int os_err
     return faro_pool_copy(&c->pool, &leftover->failure, failure.message, err);
 }
 
-typedef struct tally {
-    cleaning *cleaning;
-    faro_leftover directory;
-} tally;
-
-static faro_status count_file(void *context, const faro_disk_file *file, faro_error *err)
+static faro_status count_entry(cleaning *c, faro_leftover *directory, const FTSENT *entry,
+                               faro_error *err)
 {
-    tally *t = context;
-    t->directory.usage.files++;
-    t->directory.usage.bytes += file->size_bytes;
-    if (faro_age_s(file->modified_ns) < t->directory.age_s)
-        t->directory.age_s = faro_age_s(file->modified_ns);
-    if (t->directory.kind != FARO_LEFTOVER_SPARK || !faro_is_temp_name(file->name))
+    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
+        /* Files come and go in a directory that is in use, and it may be another user's. */
+        if (entry->fts_errno == ENOENT || directory->kind == FARO_LEFTOVER_IN_USE)
+            return FARO_OK;
+        return note_failure(c, directory, entry->fts_errno, "list", err);
+    }
+    if (entry->fts_info != FTS_F)
         return FARO_OK;
-    return add_temp_file(t->cleaning, file->path, file->size_bytes, file->modified_ns, err);
+    uint64_t bytes = (uint64_t)entry->fts_statp->st_size;
+    int64_t modified_ns = faro_modified_ns(entry->fts_statp);
+    directory->usage.files++;
+    directory->usage.bytes += bytes;
+    directory->age_s = faro_min(directory->age_s, faro_age_s(modified_ns));
+    if (directory->kind != FARO_LEFTOVER_SPARK || entry->fts_level != 2 ||
+        !faro_is_temp_name(entry->fts_name))
+        return FARO_OK;
+    return add_temp_file(c, entry->fts_path, bytes, modified_ns, err);
+}
+
+/* All that deleting would free counts, not only blocks: a command stages its output here too. */
+static faro_status measure(cleaning *c, faro_leftover *directory, faro_error *err)
+{
+    FTS *walk = fts_open((char *[]){(char *)directory->path, nullptr},
+                         FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, nullptr);
+    if (!walk)
+        return faro_error_set_os(err, errno, "cannot list %s", directory->path);
+    faro_status rc = FARO_OK;
+    for (const FTSENT *entry; rc == FARO_OK && (entry = fts_read(walk));)
+        rc = count_entry(c, directory, entry, err);
+    fts_close(walk);
+    return rc;
 }
 
 static faro_leftover_kind kind_of_directory(const char *path)
@@ -82,18 +103,11 @@ static faro_status add_directory(void *context, const char *path, faro_error *er
     struct stat status;
     if (lstat(path, &status) != 0)
         return FARO_OK; /* Its owner has just deleted it. */
-    tally t = {c,
-               {.kind = kind_of_directory(path),
-                .path = path,
-                .age_s = faro_age_s(faro_modified_ns(&status))}};
-    faro_error failure;
-    faro_status rc = faro_directory_list_files(path, count_file, &t, &failure);
-    if (rc == FARO_ERR_NO_MEMORY)
-        return faro_error_set(err, rc, "%s", failure.message);
-    /* Another user's private scratch directory is nothing to report as a failure. */
-    if (rc != FARO_OK && t.directory.kind != FARO_LEFTOVER_IN_USE)
-        FARO_TRY(faro_pool_copy(&c->pool, &t.directory.failure, failure.message, err));
-    return add_candidate(c, t.directory, err);
+    faro_leftover directory = {.kind = kind_of_directory(path),
+                               .path = path,
+                               .age_s = faro_age_s(faro_modified_ns(&status))};
+    FARO_TRY(measure(c, &directory, err));
+    return add_candidate(c, directory, err);
 }
 
 /* Whether `path` is `blockmgr-*` / subdirectory / temp file, and the directory is not scratch. */
