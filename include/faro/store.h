@@ -198,6 +198,7 @@ typedef struct faro_get_options {
     /* A block that stays on disk is checked piece by piece and given as an open file, not loaded.
      * Its bytes are the file's first `info.status.disk_bytes`. */
     bool as_file;
+    bool leave_on_disk; /* Do not put it back in memory. */
     faro_listener task; /* Hears of the blocks that this one evicts. */
 } faro_get_options;
 

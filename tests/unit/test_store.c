@@ -270,7 +270,7 @@ static void uploads_take_the_same_path_and_leave_no_temp_file(void **state)
 static void a_repeated_put_must_have_the_same_bytes_and_repairs_damage(void **state)
 {
     fixture f;
-    open_fixture(&f, state, 1000);
+    open_fixture(&f, state, 1200);
     assert_ok(put(&f, "a", 600, "DISK_ONLY", &err));
     faro_view view;
     assert_ok(faro_store_get(f.store, "a", nullptr, &view, &err));
@@ -290,6 +290,17 @@ static void a_repeated_put_must_have_the_same_bytes_and_repairs_damage(void **st
                  FARO_ERR_CORRUPT, path.text);
     assert_ok(put(&f, "a", 600, "DISK_ONLY", &err));
     assert_holds(f.store, "a", 600);
+    assert_int_equal(unlink(path.text), 0);
+    assert_ok(put(&f, "a", 600, "DISK_ONLY", &err));
+    assert_int_equal(faro_disk_used_bytes(f.disk), 600);
+
+    /* With the disk full, a level can still be raised, and a failed repair removes nothing. */
+    assert_ok(put(&f, "b", 600, "DISK_ONLY", &err));
+    assert_ok(put(&f, "a", 600, "DISK_ONLY_2", &err));
+    assert_holds(f.store, "a", 600);
+    flip_byte(path.text, 0);
+    assert_fails(put(&f, "a", 600, "DISK_ONLY", &err), FARO_ERR_NO_SPACE, "disk limit");
+    assert_int_equal(count_files(f.directory), 2);
     close_fixture(&f);
 }
 

@@ -1,7 +1,9 @@
 /* A persistent store: restarts, damage, lost roots, temp cleaners, the disk limit and kill -9. */
+#include "base/file.h"
 #include "storage/tree.h"
 #include "support/store_fixture.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
@@ -58,10 +60,10 @@ static faro_path file_of(void **state, const char *name)
 
 static void write_text(faro_path path, const char *text)
 {
-    FILE *file = fopen(path.text, "we");
-    assert_non_null(file);
-    assert_true(fputs(text, file) >= 0);
-    assert_int_equal(fclose(file), 0);
+    faro_file file;
+    assert_ok(faro_file_open(&file, path.text, O_WRONLY | O_CREAT | O_TRUNC, &err));
+    assert_ok(faro_file_write(&file, 0, text, strlen(text), &err));
+    faro_file_close(&file);
 }
 
 static void assert_level(faro_store *store, const char *name, const char *level)

@@ -158,7 +158,7 @@ static faro_status attach(faro_archive *a, const faro_store_options *options, fa
     faro_status rc = directories && names ? claim_roots(a, options, directories, err)
                                           : faro_error_no_memory(err, count * sizeof *directories);
     if (rc == FARO_OK) {
-        for (size_t i = 0; i < a->root_count; i++)
+        for (size_t i = 0; i < count; i++)
             names[i] = directories[i].text;
         faro_disk_options attached = {.mode = FARO_DISK_ATTACH,
                                       .roots = names,

@@ -1,5 +1,6 @@
 #include "storage/store/files.h"
 
+#include "storage/disk_state.h"
 #include "storage/store/archive.h"
 #include "storage/store/table.h"
 
@@ -19,7 +20,12 @@ static faro_status path_of(const faro_store *s, const faro_stored_block *b, faro
 static faro_status write_plain(faro_store *s, faro_stored_block *b, faro_source *source,
                                faro_error *err)
 {
-    FARO_TRY(faro_files_remove(s, b, err));
+    /* Publishing gives back what the old file holds, which is too little if it was cut or lost. */
+    faro_path path;
+    FARO_TRY(path_of(s, b, &path, err));
+    uint64_t lost_bytes = b->file.charged_bytes;
+    if (b->file.present)
+        lost_bytes -= faro_min(lost_bytes, faro_disk_charge_of(s->disk, path.text));
     uint64_t size_bytes = source->content.size_bytes;
     faro_temp_file own = {};
     faro_status rc = FARO_OK;
@@ -31,12 +37,12 @@ static faro_status write_plain(faro_store *s, faro_stored_block *b, faro_source 
     if (rc == FARO_OK)
         rc = faro_temp_file_publish(source->temp ? source->temp : &own, b->name, err);
     faro_temp_file_close(&own);
-    if (rc == FARO_OK)
-        faro_table_set_file(s, b,
-                            (faro_block_file){.present = true,
-                                              .content = source->content,
-                                              .charged_bytes = size_bytes});
-    return rc;
+    FARO_TRY(rc);
+    faro_disk_release(s->disk, lost_bytes);
+    faro_block_file file = {
+        .present = true, .content = source->content, .charged_bytes = size_bytes};
+    faro_table_set_file(s, b, file);
+    return FARO_OK;
 }
 
 faro_status faro_files_write(faro_store *s, faro_stored_block *b, faro_level level,

@@ -23,11 +23,11 @@ static faro_status load(faro_resident *out, const faro_store *s, const faro_stor
 }
 
 static bool reserve(faro_store *s, const faro_stored_block *b, uint64_t size_bytes,
-                    faro_listener task)
+                    const faro_get_options *options)
 {
     faro_error ignored; /* The block can still be read from disk. */
-    return (b->level.flags & FARO_LEVEL_MEMORY) &&
-           faro_memory_reserve(s, b, size_bytes, task, &ignored) == FARO_OK;
+    return (b->level.flags & FARO_LEVEL_MEMORY) && !options->leave_on_disk &&
+           faro_memory_reserve(s, b, size_bytes, options->task, &ignored) == FARO_OK;
 }
 
 static void show(faro_view *view, faro_resident copy)
@@ -53,7 +53,7 @@ static faro_status show_from_disk(faro_view *view, const faro_get_options *optio
     faro_store *s = view->store;
     faro_stored_block *b = view->block;
     bool as_values = faro_store_keeps_values(s, b->level);
-    bool reserved = !as_values && reserve(s, b, b->file.content.size_bytes, options->task);
+    bool reserved = !as_values && reserve(s, b, b->file.content.size_bytes, options);
     if (!reserved && options->as_file)
         return show_file(view, err);
 
@@ -62,7 +62,7 @@ static faro_status show_from_disk(faro_view *view, const faro_get_options *optio
     if (rc != FARO_OK && reserved)
         faro_memory_unreserve(s, b, b->file.content.size_bytes);
     FARO_TRY(rc);
-    if (reserved || (as_values && reserve(s, b, copy.size_bytes, options->task)))
+    if (reserved || (as_values && reserve(s, b, copy.size_bytes, options)))
         copy = faro_memory_install(s, b, copy);
     else
         view->owned = copy.data;

@@ -23,6 +23,7 @@ typedef struct put {
     faro_source *source;
     faro_stored_block *block; /* Locked, or null. */
     bool is_new;
+    bool damaged;   /* It has a file that cannot be relied on. */
     bool must_save; /* The block is new or must change, and so is write-locked. */
 } put;
 
@@ -66,17 +67,23 @@ static faro_level raised_level(const put *p)
                         (uint8_t)faro_max(old.copies, asked.copies)};
 }
 
-static bool must_change(const put *p)
+static bool is_damaged(const put *p)
 {
     const faro_stored_block *b = p->block;
-    faro_level level = raised_level(p);
-    if (level.flags != b->level.flags || level.copies != b->level.copies || b->file.unsynced)
-        return true;
     faro_file file = {};
     bool damaged =
-        b->file.present && faro_files_open_checked(p->store, b, &file, nullptr) != FARO_OK;
+        b->file.present &&
+        (b->file.unsynced || faro_files_open_checked(p->store, b, &file, nullptr) != FARO_OK);
     faro_file_close(&file);
     return damaged;
+}
+
+static bool must_change(put *p)
+{
+    faro_level level = raised_level(p);
+    p->damaged = is_damaged(p);
+    return p->damaged || level.flags != p->block->level.flags ||
+           level.copies != p->block->level.copies;
 }
 
 /* A block that exists is examined under a read lock, so that repeating a put waits for no reader.
@@ -86,10 +93,11 @@ static faro_status lock_block(put *p, faro_error *err)
     for (faro_lock_mode mode = FARO_LOCK_READ;; mode = FARO_LOCK_WRITE) {
         FARO_TRY(faro_table_lock_or_add(p->store, p->name, mode, &p->block, err));
         p->is_new = !p->block->stored;
+        p->damaged = false;
         bool differs = !p->is_new && !p->block->unidentified &&
                        !faro_content_equal(p->block->content, p->source->content);
-        p->must_save = p->is_new || mode == FARO_LOCK_WRITE;
-        if (!differs && (p->must_save || !must_change(p)))
+        p->must_save = p->is_new || (!differs && must_change(p));
+        if (!differs && (!p->must_save || p->is_new || mode == FARO_LOCK_WRITE))
             return FARO_OK;
         faro_table_unlock(p->store, p->block);
         if (differs)
@@ -176,7 +184,8 @@ static faro_status save(const put *p, faro_error *err)
             faro_log(FARO_LOG_STORE, FARO_LOG_WARN, "Persisting block %s to disk instead.",
                      p->name);
     }
-    if (has_disk && (!b->memory.present || b->file.present || p->store->archive))
+    /* A persistent store's file also records the level. */
+    if (has_disk && (p->store->archive || p->damaged || !(b->memory.present || b->file.present)))
         FARO_TRY(faro_files_write(p->store, b, level, p->source, err));
     describe_block(p, level);
     return FARO_OK;
@@ -202,8 +211,10 @@ static faro_status save_locally(put *p, faro_error *err)
     if (!p->is_new)
         faro_log(FARO_LOG_STORE, FARO_LOG_WARN,
                  "Block %s already exists on this machine; not re-adding it", p->name);
-    if (!p->must_save)
+    if (!p->must_save) {
+        faro_table_downgrade(p->store, p->block); /* Another put may have just made the change. */
         return FARO_OK;
+    }
     uint64_t start_ns = faro_now_ns();
     faro_status rc = save(p, err);
     if (rc != FARO_OK) {
