@@ -192,6 +192,22 @@ def test_registrations_survive_a_kill_and_expire_with_their_directories(serve):
     assert Client(service).fetch(2, {0: [0]}) == [b"back"]
 
 
+def test_a_state_directory_that_fails_or_vanishes_loses_no_registration(serve):
+    service = serve()
+    executor(service)
+    state = service.root.parent / "state"
+    shutil.rmtree(state)
+    state.write_text("not a directory")
+    executor(service, "2")
+    assert "would not survive a restart" in service.log.read_text()
+    state.unlink()
+    executor(service, "3")
+    service.kill()
+    service.start()
+    for name in "123":
+        assert Client(service, executor=name).fetch(1, {7: [0]}) == PARTITIONS[:1]
+
+
 def test_clients_that_stop_reading_delay_no_one_and_cost_little(serve):
     service = serve()
     client, _ = executor(service)

@@ -58,12 +58,15 @@ void faro_confinement_close(faro_confinement *c)
 
 static bool is_allowed(const faro_confinement *c, faro_path resolved)
 {
-    /* The block store's files are not an executor's, whatever they are called. */
-    if (!end_with_slash(&resolved) || strstr(resolved.text, "/" FARO_STORE_FOLDER "/"))
+    if (!end_with_slash(&resolved) || strstr(resolved.text, "/../"))
         return false;
-    for (const faro_path *root = c->roots; root < c->roots + c->count; root++)
-        if (strncmp(resolved.text, root->text, strlen(root->text)) == 0)
+    for (const faro_path *root = c->roots; root < c->roots + c->count; root++) {
+        size_t length = strlen(root->text);
+        /* The block store's files are not an executor's, whatever they are called. */
+        if (strncmp(resolved.text, root->text, length) == 0 &&
+            !strstr(resolved.text + length - 1, "/" FARO_STORE_FOLDER "/"))
             return true;
+    }
     return false;
 }
 
@@ -78,7 +81,7 @@ faro_status faro_confinement_admit(const faro_confinement *c, faro_bytes directo
      * in it will be followed. The answer thus says nothing of what exists outside the roots. */
     if (!realpath(given.text, out->text))
         *out = given;
-    if (strstr(out->text, "/..") || !is_allowed(c, *out))
+    if (!is_allowed(c, *out))
         return faro_error_set(err, FARO_ERR_DENIED,
                               "%s is outside the service's local directories (--local-dir)",
                               given.text);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 /* A commit reaches the kernel at once, and the disk later: Spark does not sync the files that a
  * registration leads to either, and gives up on a registration that takes five seconds. */
@@ -22,6 +23,7 @@ static const char schema[] = "PRAGMA journal_mode = WAL;"
                              "CREATE INDEX IF NOT EXISTS by_expiry ON executors_v1 (expired_at);";
 
 struct faro_database {
+    faro_path directory;
     faro_file lock;
     faro_path path;
     sqlite3 *sqlite;
@@ -35,8 +37,16 @@ static faro_status check(const faro_database *db, int code, faro_error *err)
                           "cannot use %s: %s", db->path.text, sqlite3_errstr(code));
 }
 
-static faro_status start(faro_database *db, const char *directory, faro_error *err)
+static void disconnect(faro_database *db)
 {
+    sqlite3_close(db->sqlite);
+    db->sqlite = nullptr;
+    faro_file_close(&db->lock);
+}
+
+static faro_status connect_to_file(faro_database *db, faro_error *err)
+{
+    const char *directory = db->directory.text;
     int os_error = faro_tree_make(directory);
     if (os_error)
         return faro_error_set_os(err, os_error, "cannot make directory %s", directory);
@@ -45,13 +55,23 @@ static faro_status start(faro_database *db, const char *directory, faro_error *e
         return errno == EWOULDBLOCK ? faro_error_set(err, FARO_ERR_CONFLICT,
                                                      "%s is in use by another service", directory)
                                     : faro_error_set_os(err, errno, "cannot lock %s", directory);
-    /* The "./" keeps SQLite from taking a directory called "file:..." for a URI. */
-    if (snprintf(db->path.text, sizeof db->path.text, "%s%s/registry.db",
-                 *directory == '/' ? "" : "./", directory) >= (int)sizeof db->path.text)
-        return faro_error_set_os(err, ENAMETOOLONG, "cannot use %s", directory);
     FARO_TRY(check(db, sqlite3_open(db->path.text, &db->sqlite), err));
     sqlite3_busy_timeout(db->sqlite, 2000);
     return check(db, sqlite3_exec(db->sqlite, schema, nullptr, nullptr, nullptr), err);
+}
+
+faro_status faro_database_reopen(faro_database *db, faro_error *err)
+{
+    disconnect(db);
+    faro_status rc = connect_to_file(db, err);
+    if (rc != FARO_OK)
+        disconnect(db);
+    return rc;
+}
+
+bool faro_database_is_lost(const faro_database *db)
+{
+    return !db->sqlite || access(db->path.text, F_OK) != 0;
 }
 
 faro_status faro_database_open(faro_database **out, const char *directory, faro_error *err)
@@ -59,20 +79,24 @@ faro_status faro_database_open(faro_database **out, const char *directory, faro_
     faro_database *db = calloc(1, sizeof *db);
     if (!db)
         return faro_error_no_memory(err, sizeof *db);
-    faro_status rc = start(db, directory, err);
+    (void)snprintf(db->directory.text, sizeof db->directory.text, "%s", directory);
+    /* The "./" keeps SQLite from taking a directory called "file:..." for a URI. */
+    int length = snprintf(db->path.text, sizeof db->path.text, "%s%s/registry.db",
+                          *directory == '/' ? "" : "./", directory);
+    faro_status rc = length < (int)sizeof db->path.text
+                         ? faro_database_reopen(db, err)
+                         : faro_error_set_os(err, ENAMETOOLONG, "cannot use %s", directory);
     if (rc == FARO_OK)
         *out = db;
     else
-        faro_database_close(db);
+        free(db);
     return rc;
 }
 
 void faro_database_close(faro_database *db)
 {
-    if (!db)
-        return;
-    sqlite3_close(db->sqlite);
-    faro_file_close(&db->lock);
+    if (db)
+        disconnect(db);
     free(db);
 }
 
@@ -87,6 +111,8 @@ static faro_bytes column_bytes(sqlite3_stmt *statement, int column)
 static faro_status run(faro_database *db, const char *sql, const faro_registration *row,
                        faro_registration_visitor *visit, void *context, faro_error *err)
 {
+    if (!db->sqlite)
+        return check(db, SQLITE_CANTOPEN, err);
     sqlite3_stmt *s;
     FARO_TRY(check(db, sqlite3_prepare_v2(db->sqlite, sql, -1, &s, nullptr), err));
     faro_bytes app = row->id.app, executor = row->id.executor, items = row->directories.items;

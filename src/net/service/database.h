@@ -16,6 +16,12 @@ typedef struct faro_registration {
                                              faro_error *err);
 void faro_database_close(faro_database *db);
 
+/* Whether its file is gone, so that what is saved would not be found again. */
+bool faro_database_is_lost(const faro_database *db);
+
+/* Makes whatever is missing. After a failure, it may still be used, and counts as lost. */
+[[nodiscard]] faro_status faro_database_reopen(faro_database *db, faro_error *err);
+
 [[nodiscard]] faro_status faro_database_save(faro_database *db, const faro_registration *row,
                                              faro_error *err);
 

@@ -42,6 +42,7 @@ struct faro_registry {
      * the second, and so never wait for the state directory's disk. */
     pthread_mutex_t database_mutex;
     faro_database *database;
+    bool unsaved; /* The database lacks something that the table has. */
     pthread_mutex_t table_mutex;
     faro_executor *table;
 };
@@ -164,11 +165,8 @@ static faro_status install(faro_registry *r, faro_executor *e, faro_error *err)
     return added ? FARO_OK : faro_error_no_memory(err, sizeof *e);
 }
 
-static faro_status save_and_install(faro_registry *r, faro_executor *e, faro_error *err)
+static faro_status save(const faro_registry *r, const faro_executor *e, faro_error *err)
 {
-    if (faro_registry_count(r) >= MAX_EXECUTORS)
-        return faro_error_set(err, FARO_ERR_LIMIT,
-                              "%zu executors are registered, which is the limit", MAX_EXECUTORS);
     faro_registration row = {.id = id_of(e), .subdirectories = e->subdirectories};
     faro_buffer storage = {};
     faro_status rc = FARO_OK;
@@ -178,7 +176,35 @@ static faro_status save_and_install(faro_registry *r, faro_executor *e, faro_err
     if (rc == FARO_OK)
         rc = faro_database_save(r->database, &row, err);
     faro_buffer_free(&storage);
-    return rc == FARO_OK ? install(r, e, err) : rc;
+    return rc;
+}
+
+/* Writes the table afresh if a save has failed, or a temp cleaner has taken the database. The
+ * caller's database_mutex keeps the table still. */
+static void restore_database(faro_registry *r)
+{
+    if (!r->unsaved && !faro_database_is_lost(r->database))
+        return;
+    faro_error error;
+    faro_status rc = faro_database_reopen(r->database, &error);
+    for (const faro_executor *e = r->table; rc == FARO_OK && e; e = e->hh.next)
+        rc = save(r, e, &error);
+    r->unsaved = rc != FARO_OK;
+    if (r->unsaved)
+        faro_log(FARO_LOG_NET, FARO_LOG_ERROR, "Registrations would not survive a restart: %s",
+                 error.message);
+}
+
+/* An executor that cannot register exits, so a failing state directory does not refuse it. */
+static faro_status save_and_install(faro_registry *r, faro_executor *e, faro_error *err)
+{
+    if (faro_registry_count(r) >= MAX_EXECUTORS)
+        return faro_error_set(err, FARO_ERR_LIMIT,
+                              "%zu executors are registered, which is the limit", MAX_EXECUTORS);
+    FARO_TRY(install(r, e, err));
+    r->unsaved |= save(r, e, nullptr) != FARO_OK;
+    restore_database(r);
+    return FARO_OK;
 }
 
 faro_status faro_registry_add(faro_registry *r, faro_executor_id id, faro_array directories,
@@ -285,6 +311,9 @@ void faro_registry_expire(faro_registry *r)
             expire(r, e);
         faro_executor_release(e);
     }
+    pthread_mutex_lock(&r->database_mutex);
+    restore_database(r);
+    pthread_mutex_unlock(&r->database_mutex);
 }
 
 size_t faro_registry_count(faro_registry *r)

@@ -23,7 +23,8 @@ typedef struct faro_executor_id {
     faro_bytes executor;
 } faro_executor_id;
 
-/* Replaces any earlier registration. Once it has returned, killing the process loses nothing. */
+/* Replaces any earlier registration. Once it has returned, killing the process loses nothing,
+ * unless the state directory is failing: that is logged, and saving is tried again later. */
 [[nodiscard]] faro_status faro_registry_add(faro_registry *r, faro_executor_id id,
                                             faro_array directories, int32_t subdirectories,
                                             faro_error *err);
@@ -32,7 +33,8 @@ typedef struct faro_executor_id {
 [[nodiscard]] faro_status faro_registry_find(faro_registry *r, faro_executor_id id,
                                              faro_executor **out, faro_error *err);
 
-/* Looks at every registration's directories, so it may wait for a disk. One caller at a time. */
+/* Looks at every registration's directories, and at the database, so it may wait for a disk. One
+ * caller at a time. */
 void faro_registry_expire(faro_registry *r);
 
 size_t faro_registry_count(faro_registry *r);

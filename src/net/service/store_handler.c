@@ -158,8 +158,9 @@ static faro_status adopt_file(faro_connection *c, const char *name, int fd, faro
 static faro_status view_block(const faro_connection *c, const char *name, faro_view *out,
                               faro_error *err)
 {
-    faro_store *store = c->service->store;
-    faro_status rc = faro_store_get(store, name, &(faro_get_options){.as_file = true}, out, err);
+    /* Two large downloads would otherwise evict and reload each other for every piece. */
+    faro_get_options options = {.as_file = true, .leave_on_disk = c->download};
+    faro_status rc = faro_store_get(c->service->store, name, &options, out, err);
     if (rc == FARO_OK || (rc == FARO_ERR_NOT_FOUND && err->os_error == 0))
         return rc;
     faro_log(FARO_LOG_NET, FARO_LOG_ERROR, "Cannot read block %s: %s", name, err->message);
