@@ -13,6 +13,9 @@ from typing import Self
 
 from scripts import locations
 
+HARNESS = Path(__file__).with_name("service_harness")
+"""Java that drives Spark's own client and service."""
+
 
 def free_ports(count: int) -> list[int]:
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]

@@ -10,3 +10,7 @@ foreach(source IN LISTS test_sources)
   target_link_libraries(${name} PRIVATE faro_net faro_test_support json-c)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# One measurement of the block store, for `python -m bench service`.
+add_executable(store_bench ${PROJECT_SOURCE_DIR}/bench/store/store_bench.c)
+target_link_libraries(store_bench PRIVATE faro_static)
