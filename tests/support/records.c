@@ -119,16 +119,17 @@ static faro_bytes join(const faro_bytes *parts, const size_t *places, size_t cou
 
 record_set records_expected(const record_set *set, const faro_ordering *ordering)
 {
+    const size_t count = set->count;
     model m = {set, ordering};
-    size_t *places = allocate(set->count, sizeof *places);
-    for (size_t i = 0; i < set->count; i++)
+    size_t *places = allocate(count, sizeof *places);
+    for (size_t i = 0; i < count; i++)
         places[i] = i;
-    qsort_r(places, set->count, sizeof *places, compare_stably, &m);
+    qsort_r(places, count, sizeof *places, compare_stably, &m);
 
-    record_set out = records_allocate(set->count, set->keyed);
+    record_set out = records_allocate(count, set->keyed);
     out.count = 0;
-    for (size_t first = 0, end = 0; first < set->count; first = end, out.count++) {
-        for (end = first + 1; ordering->aggregator && end < set->count &&
+    for (size_t first = 0, end = 0; first < count; first = end, out.count++) {
+        for (end = first + 1; ordering->aggregator && end < count &&
                               compare_places(&m, places[first], places[end]) == 0;)
             end++;
         out.partitions[out.count] = set->partitions[places[first]];
