@@ -16,6 +16,7 @@ typedef struct faro_budget {
     size_t record_bytes;
     size_t peak_bytes;
     faro_workspace *workspace; /* Keeps no more than the cap leaves. */
+    bool workspace_is_lent;    /* So its pages will serve later tasks too. */
 } faro_budget;
 
 static inline faro_budget faro_budget_of(size_t bytes, faro_workspace *workspace)

@@ -25,14 +25,15 @@ static faro_status reserve(faro_region *r, faro_error *err)
 }
 
 /* A whole page must leave room for the owner's other regions. A small region takes one only if it
- * costs nothing, being resident already. */
+ * is resident already, or will be kept for later tasks. */
 static bool wants_whole_page(const faro_region *r, size_t size_bytes)
 {
+    const faro_budget *budget = r->budget;
     bool is_at_page = r->size_bytes % FARO_PAGE_BYTES == 0;
     bool needs_it_all = size_bytes - r->size_bytes >= FARO_PAGE_BYTES;
-    bool can_afford = faro_budget_room(r->budget) >= 2 * FARO_PAGE_BYTES;
-    return is_at_page && (needs_it_all || (can_afford && (r->size_bytes > 0 ||
-                                                          r->budget->workspace->kept_bytes > 0)));
+    bool can_afford = faro_budget_room(budget) >= 2 * FARO_PAGE_BYTES;
+    bool pays = r->size_bytes > 0 || budget->workspace->kept_bytes > 0 || budget->workspace_is_lent;
+    return is_at_page && (needs_it_all || (can_afford && pays));
 }
 
 /* The advice is only hints. One call that maps many pages is far cheaper than a fault on each. */

@@ -39,8 +39,11 @@ constexpr size_t FARO_RECORD_HEAD_MAX_BYTES = FARO_RECORD_LENGTH_BYTES + 5 + 5;
 {
     const uint8_t *in = bytes.data;
     size_t size = bytes.size;
-    if (size > 32) {
+    if (size > 64) {
         memcpy(out, in, size);
+    } else if (size > 32) {
+        memcpy(out, in, 32);
+        memcpy(out + size - 32, in + size - 32, 32);
     } else if (size >= 16) {
         memcpy(out, in, 16);
         memcpy(out + size - 16, in + size - 16, 16);

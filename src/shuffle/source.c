@@ -110,6 +110,25 @@ static faro_status decode_more(faro_source *s, faro_error *err)
     }
 }
 
+/* Finds leading records of one size, as rows without strings are. Each one's place is then known
+ * before the last one's length has been loaded. */
+static size_t split_equals(faro_source *s)
+{
+    const uint8_t *at = s->decoded.data + s->consumed_bytes;
+    const uint32_t length = faro_load_le32(at);
+    const size_t size = faro_load_be32(at);
+    const size_t step = FARO_RECORD_LENGTH_BYTES + size;
+    const size_t most = faro_min((s->decoded.size - s->consumed_bytes) / step, FARO_SLICE_RECORDS);
+    const uint32_t partition = s->unread.id.first_partition;
+    size_t count = 0;
+    for (; count < most && faro_load_le32(at) == length; count++, at += step) {
+        s->arrays.partitions[count] = partition;
+        s->arrays.values[count] = (faro_bytes){at + FARO_RECORD_LENGTH_BYTES, size};
+    }
+    s->consumed_bytes += count * step;
+    return count;
+}
+
 /* Finds the whole records at the front of `decoded`. */
 static faro_status split(faro_source *s, size_t *count_out, faro_error *err)
 {
@@ -124,6 +143,9 @@ static faro_status split(faro_source *s, size_t *count_out, faro_error *err)
         arrays->partitions[0] = partition;
         arrays->values[count++] = (faro_bytes){data + at, end - at};
         at = end;
+    } else if (!layout.keyed && end - at >= FARO_RECORD_LENGTH_BYTES) {
+        count = split_equals(s);
+        at = s->consumed_bytes;
     }
     for (; count < FARO_SLICE_RECORDS && end - at >= FARO_RECORD_LENGTH_BYTES; count++) {
         size_t size = faro_load_be32(data + at);

@@ -31,6 +31,7 @@ static inline void faro_task_init(faro_task *t, faro_disk *disk, size_t memory_b
                               FARO_MIN_MEMORY_BYTES, FARO_MAX_MEMORY_BYTES);
     t->disk = disk;
     t->budget = faro_budget_of(bytes, workspace ? workspace : &t->own_workspace);
+    t->budget.workspace_is_lent = workspace != nullptr;
     t->file_buffer_bytes = faro_min(bytes / 16, 256 << 10);
     t->piece_bytes = faro_min(bytes / 32, 128 << 10);
 }
