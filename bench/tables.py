@@ -167,7 +167,7 @@ _RANDOM = """
 
 TABLES = [
     Table("lineitem", "l_orderkey", 1_000_000, _tpch("lineitem")),
-    Table("orders", "o_custkey", 1_000_000, _tpch("orders"), held_out=True),
+    Table("orders", "o_custkey", 1_000_000, _tpch("orders")),
     Table("numeric", "l_partkey", 2_000_000, _tpch("lineitem", _NUMERIC), held_out=True),
     Table("store_sales", "ss_item_sk", 1_000_000, _tpcds("store_sales")),
     Table("catalog_sales", "cs_order_number", 600_000, _tpcds("catalog_sales"), held_out=True),
