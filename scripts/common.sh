@@ -16,6 +16,14 @@ fail() {
     exit 1
 }
 
+# conda_install PACKAGE... DIR: installs programs from conda-forge into the empty folder DIR.
+conda_install() {
+    command -v micromamba >/dev/null || fail "This needs micromamba on the PATH, to fetch: ${*:1:$#-1}"
+    echo "Downloading ${*:1:$#-1}"
+    rmdir "${!#}" # micromamba insists on making the folder.
+    micromamba create --quiet --yes --channel conda-forge --prefix "${!#}" "${@:1:$#-1}"
+}
+
 # cached DIR COMMAND...: unless DIR exists, runs COMMAND with an empty scratch folder as its last
 # argument, and then renames that folder to DIR. Callers that race wait for the first, and an
 # interrupted one leaves no DIR behind.

@@ -10,12 +10,9 @@ declare -A debian_name=([x86_64]=amd64 [aarch64]=arm64)
 declare -A conda_name=([x86_64]=linux-64 [aarch64]=linux-aarch64)
 
 fetch_conda() {
-    command -v micromamba >/dev/null || fail "Building for other machines needs micromamba on the PATH."
     local packages=("sysroot_${conda_name[$arch]}=2.28")
     [[ $arch == "$(uname -m)" ]] || packages+=("gcc_impl_${conda_name[$arch]}")
-    echo "Downloading ${packages[*]}"
-    rmdir "$1" # micromamba insists on making the folder.
-    micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${packages[@]}"
+    conda_install "${packages[@]}" "$1"
     # All that this file adds to GCC's own rules is an rpath into the download.
     rm -f "$1"/lib/gcc/*/*/specs
 }

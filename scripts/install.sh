@@ -69,7 +69,10 @@ install_group() {
         python_group lint
         ;;
     bench)
-        debian miller
+        debian time
+        if command -v micromamba >/dev/null; then # Otherwise the benchmark goes without this peer.
+            cached "$FARO_CACHE/tools/qsv" conda_install qsv
+        fi
         python_group bench
         ;;
     fuzz) debian clang-22 libclang-rt-22-dev ;;
