@@ -115,9 +115,6 @@ def test_a_job_outlives_its_executor_and_the_service(service_driver, serve, faro
         "spark.storage.localDiskByExecutors.cacheSize": 0,
         "spark.sql.shuffle.partitions": 8,
         "spark.locality.wait": 0,
-        "spark.cores.max": 2,
-        "spark.scheduler.minRegisteredResourcesRatio": 1,
-        "spark.scheduler.maxRegisteredResourcesWaitingTime": "300s",
     }
     if not stock:
         settings |= {
@@ -129,7 +126,7 @@ def test_a_job_outlives_its_executor_and_the_service(service_driver, serve, faro
     earlier_files = set(driver.folder.glob(DATA_FILES))
     session = driver.start(settings)
     try:
-        assert service.metric("registered_executors") == 2
+        wait_until(lambda: service.metric("registered_executors") == 2, 300)
         tally = spark_driver.Tally(driver, session)
         query = session.sql(QUERY)
         assert sums_of(query) == SUMS

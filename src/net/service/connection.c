@@ -319,7 +319,7 @@ void faro_connection_accept(faro_service *s, int fd, const struct sockaddr_stora
         close(fd);
         return;
     }
-    c->task = (faro_task){fd, take_turn};
+    c->task = (faro_task){.fd = fd, .turn = take_turn};
     c->service = s;
     c->is_http = is_http;
     c->authenticated = !s->authenticate && !is_http;

@@ -80,10 +80,24 @@ static bool retire(faro_pool *pool, worker *self)
     return leaving;
 }
 
+/* The next turn may be given out before epoll_ctl has returned. The mutex makes that turn wait, and
+ * shows its thread all that this one wrote. */
 static int watch_task(const faro_pool *pool, int operation, faro_task *task, uint32_t events)
 {
     struct epoll_event event = {.events = events | EPOLLONESHOT, .data.ptr = task};
-    return epoll_ctl(pool->epoll_fd, operation, task->fd, &event);
+    pthread_mutex_lock(&task->handover);
+    int os_error = epoll_ctl(pool->epoll_fd, operation, task->fd, &event) == 0 ? 0 : errno;
+    pthread_mutex_unlock(&task->handover);
+    return os_error;
+}
+
+static void give_turn(const faro_pool *pool, faro_task *task, faro_spares *spares)
+{
+    pthread_mutex_lock(&task->handover);
+    pthread_mutex_unlock(&task->handover);
+    uint32_t events = task->turn(task, spares);
+    if (events)
+        watch_task(pool, EPOLL_CTL_MOD, task, events);
 }
 
 static void *work(void *argument)
@@ -97,11 +111,8 @@ static void *work(void *argument)
         struct epoll_event event = {};
         epoll_wait(pool->epoll_fd, &event, 1, RETIRE_AFTER_MS);
         leave_idle(pool);
-        faro_task *task = event.data.ptr;
-        if (task) {
-            uint32_t events = task->turn(task, &spares);
-            if (events)
-                watch_task(pool, EPOLL_CTL_MOD, task, events);
+        if (event.data.ptr) {
+            give_turn(pool, event.data.ptr, &spares);
             continue;
         }
         faro_buffer_free(&spares.in);
@@ -214,9 +225,9 @@ faro_status faro_pool_open(faro_pool **out, size_t max_threads, faro_error *err)
 
 faro_status faro_pool_add(faro_pool *pool, faro_task *task, faro_error *err)
 {
-    if (watch_task(pool, EPOLL_CTL_ADD, task, EPOLLIN) != 0)
-        return faro_error_set_os(err, errno, "cannot watch a descriptor");
-    return FARO_OK;
+    task->handover = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    int os_error = watch_task(pool, EPOLL_CTL_ADD, task, EPOLLIN);
+    return os_error ? faro_error_set_os(err, os_error, "cannot watch a descriptor") : FARO_OK;
 }
 
 size_t faro_pool_thread_count(faro_pool *pool)

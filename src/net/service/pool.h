@@ -8,6 +8,8 @@
 
 #include "base/buffer.h"
 
+#include <pthread.h>
+
 typedef struct faro_pool faro_pool;
 
 /* Buffers that a thread lends to each task in turn, so that idle tasks need none. */
@@ -21,6 +23,7 @@ typedef struct faro_task {
     /* Runs on one thread at a time. Returns the epoll events that it waits for next, or 0 if the
      * task wants no more turns, in which case it may have freed itself. */
     uint32_t (*turn)(struct faro_task *task, faro_spares *spares);
+    pthread_mutex_t handover; /* The pool's own. */
 } faro_task;
 
 [[nodiscard]] faro_status faro_pool_open(faro_pool **out, size_t max_threads, faro_error *err);

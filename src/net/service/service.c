@@ -141,8 +141,9 @@ faro_status faro_service_start(faro_service **out, const faro_service_options *o
     s->idle_timeout_ns =
         (options->idle_timeout_ms ? options->idle_timeout_ms : DEFAULT_IDLE_TIMEOUT_MS) * 1'000'000;
     s->listener = s->metrics_listener =
-        (faro_service_task){.task = {-1, accept_connections}, .service = s};
-    s->idle_timer = s->expiry_timer = (faro_service_task){.task = {-1, on_timer}, .service = s};
+        (faro_service_task){.task = {.fd = -1, .turn = accept_connections}, .service = s};
+    s->idle_timer = s->expiry_timer =
+        (faro_service_task){.task = {.fd = -1, .turn = on_timer}, .service = s};
     pthread_mutex_init(&s->connections_mutex, nullptr);
     faro_status rc = start(s, options, err);
     if (rc == FARO_OK)
