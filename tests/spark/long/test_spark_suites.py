@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -24,7 +25,9 @@ SUITES = {
         "sort with Java non serializable class - Java": "it expects Java's serializer to fail",
     },
     "faro.test.ShuffleSuites$OldFetchProtocol": {},
-    SQL + "SQLQuerySuite": {},
+    SQL + "SQLQuerySuite": {
+        "run sql directly on files": "it expects Hive's jars to be absent, and Spark ships them",
+    },
     SQL + "DataFrameSuite": {},
     SQL + "DataFrameAggregateSuite": {},
     SQL + "JoinSuite": {},
@@ -57,6 +60,8 @@ def run_suite(suite, class_path, folder):
     """Return the tests that passed, those that failed with their messages, and the log."""
     environment = spark_driver.make_home(VERSION, folder) | {"SPARK_TESTING": "1"}
     home = Path(environment["SPARK_HOME"])
+    environment["PYSPARK_PYTHON"] = sys.executable
+    environment["PYTHONPATH"] = os.pathsep.join(map(str, home.glob("python/lib/*.zip")))
     (folder / "tmp").mkdir()
     properties = {
         "spark.shuffle.manager": spark_driver.MANAGER,
