@@ -24,20 +24,21 @@ conda_install() {
     micromamba create --quiet --yes --channel conda-forge --prefix "${!#}" "${@:1:$#-1}"
 }
 
-# cached DIR COMMAND...: unless DIR exists, runs COMMAND with an empty scratch folder as its last
-# argument, and then renames that folder to DIR. Callers that race wait for the first, and an
-# interrupted one leaves no DIR behind.
+# cached DIR COMMAND...: unless DIR exists, runs COMMAND with an empty folder as its last argument,
+# and then makes DIR a link to that folder, as conda's programs break if they are moved. Callers
+# that race wait for the first, and an interrupted one leaves no DIR behind.
 cached() {
-    local dir=$1
+    local dir=$1 files
     shift
     [[ -d $dir ]] && return
+    files=$(dirname "$dir")/.$(basename "$dir")
     mkdir -p "$(dirname "$dir")"
     (
         flock 9
         [[ -d $dir ]] && exit
-        rm -rf "$dir.partial"
-        mkdir "$dir.partial"
-        "$@" "$dir.partial" >&2
-        mv "$dir.partial" "$dir"
-    ) 9>"$dir.lock"
+        rm -rf "$files"
+        mkdir "$files"
+        "$@" "$files" >&2
+        ln --symbolic --force "$(basename "$files")" "$dir"
+    ) 9>"$files.lock"
 }
