@@ -71,11 +71,17 @@ faro_bytes group_picked(const group_shape *shape, faro_bytes state, size_t index
                                 : (faro_bytes){order, head.pick.order_bytes};
 }
 
-[[gnu::always_inline]] static inline uint8_t *put_terms(uint8_t *out, const text_column *column,
-                                                        faro_bytes cell, text_fault *fault)
+static inline uint8_t *put_term(uint8_t *out, bool negative, uint64_t value, int scale)
+{
+    const term t = {negative ? -(int64_t)value : (int64_t)value, (int16_t)scale};
+    return cli_put(out, &t, sizeof t);
+}
+
+[[gnu::noinline]] static uint8_t *put_any_terms(uint8_t *out, const text_column *column,
+                                                faro_bytes cell, text_fault *fault)
 {
     text_number n;
-    text_reading reading = cell.size ? text_number_read(&n, cell, column->mark) : TEXT_INVALID;
+    text_reading reading = text_number_read_any(&n, cell, column->mark);
     if (reading != TEXT_VALID && text_trim(cell).size > 0) {
         text_column_fault(fault, column, cell, reading);
         return nullptr;
@@ -84,11 +90,19 @@ faro_bytes group_picked(const group_shape *shape, faro_bytes state, size_t index
     *out++ = (uint8_t)words;
     for (unsigned i = 1; i <= words; i++) {
         int digits_after = i < words ? (int)(n.digits - i * TEXT_WORD_DIGITS) : 0;
-        int64_t value = (int64_t)n.words[i - 1];
-        const term t = {n.negative ? -value : value, (int16_t)(n.scale - digits_after)};
-        out = cli_put(out, &t, sizeof t);
+        out = put_term(out, n.negative, n.words[i - 1], n.scale - digits_after);
     }
     return out;
+}
+
+[[gnu::always_inline]] static inline uint8_t *put_terms(uint8_t *out, const text_column *column,
+                                                        faro_bytes cell, text_fault *fault)
+{
+    text_plain_number n;
+    if (cell.size == 0 || !text_number_read_plain(&n, cell, column->mark))
+        return put_any_terms(out, column, cell, fault);
+    *out = 1;
+    return put_term(out + 1, n.negative, n.value, n.scale);
 }
 
 static uint8_t *put_pick(uint8_t *out, const group_pick *pick, faro_bytes cell, text_fault *fault)
@@ -111,7 +125,8 @@ static uint8_t *put_pick(uint8_t *out, const group_pick *pick, faro_bytes cell, 
     return cli_put(text, cell.data, cell.size);
 }
 
-size_t group_convert(const void *context, const text_rows *rows, size_t first, job_records *out)
+size_t group_convert(const void *restrict context, const text_rows *restrict rows, size_t first,
+                     job_records *out)
 {
     const group_shape *shape = context;
     size_t row = first;

@@ -38,7 +38,8 @@ faro_status job_records_reset(job_records *records, const job_plan *plan, const 
     return FARO_OK;
 }
 
-size_t job_convert_rows(const void *context, const text_rows *rows, size_t first, job_records *out)
+size_t job_convert_rows(const void *restrict context, const text_rows *restrict rows, size_t first,
+                        job_records *out)
 {
     size_t row = first;
     for (; row < rows->count && job_put_key(context, rows, row, out); row++)

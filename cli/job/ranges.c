@@ -102,18 +102,23 @@ static faro_status sample_input(job *j, uint32_t ranges, faro_error *err)
     return rc;
 }
 
-/* The rows of a frequent key then need no sorting, however many they are. */
-static faro_status set_bounds_apart(job *j, uint32_t ranges, faro_error *err)
+static uint32_t count_bounds(const job *j, uint32_t ranges)
 {
-    j->bounds = calloc(ranges, sizeof *j->bounds);
+    uint32_t count = 0;
+    while (count + 1 < ranges && faro_range_partitioner_bound(j->ranges, count).data)
+        count++;
+    return count;
+}
+
+/* The rows of a frequent key then need no sorting, however many they are. */
+static faro_status set_bounds_apart(job *j, uint32_t count, faro_error *err)
+{
+    j->bounds = calloc(count + 1, sizeof *j->bounds);
     if (!j->bounds)
         return cli_no_memory(err);
-    uint32_t used = 0;
-    while (used + 1 < ranges && faro_range_partitioner_bound(j->ranges, used).data) {
-        j->bounds[used] = faro_range_partitioner_bound(j->ranges, used);
-        used++;
-    }
-    j->partitions = 2 * used + 1;
+    for (uint32_t i = 0; i < count; i++)
+        j->bounds[i] = faro_range_partitioner_bound(j->ranges, i);
+    j->partitions = 2 * count + 1;
     return FARO_OK;
 }
 
@@ -131,11 +136,21 @@ faro_status job_choose_ranges(job *j, faro_error *err)
         return FARO_OK;
     CLI_TRY(sample_input(j, ranges, err));
     CLI_TRY(faro_range_partitioner_seal(j->ranges, err));
-    bool sorts_rows = j->plan.placement == JOB_SORTED && !j->plan.aggregator;
-    return sorts_rows ? set_bounds_apart(j, ranges, err) : FARO_OK;
+    if (j->plan.placement != JOB_SORTED)
+        return FARO_OK;
+    const uint32_t bounds = count_bounds(j, ranges);
+    if (!j->plan.aggregator)
+        return set_bounds_apart(j, bounds, err);
+    /* So few keys combine to nearly nothing, and are not worth placing. */
+    if (bounds + 1 < ranges) {
+        faro_range_partitioner_close(j->ranges);
+        j->ranges = nullptr;
+        j->partitions = 1;
+    }
+    return FARO_OK;
 }
 
-/* Keys and bounds are never empty, and most that differ do so in their last byte or their size. */
+/* Keys and bounds are never empty, and one byte tells most of them apart. */
 static inline bool is_bound(faro_bytes key, faro_bytes bound)
 {
     return key.size == bound.size && key.data[key.size / 2] == bound.data[key.size / 2] &&

@@ -9,6 +9,25 @@ constexpr size_t BYPASS_BYTES_PER_PARTITION = 16 << 10;
 constexpr size_t READER_BYTES_PER_MAP = 64 << 10;
 constexpr size_t MAX_FULL_MAPS = 512;
 
+constexpr size_t FEW_MAPS = 100;
+constexpr size_t SMALL_WRITER_BYTES = 8 << 20;
+constexpr size_t TRIAL_BYTES = 48 << 20;
+
+/* Memory costs time when it is first touched, and more of it misses the caches, so a writer takes
+ * only what keeps the maps few and their blocks large. One that combines gets all that there is,
+ * once combining has proved its worth. */
+static size_t writer_memory_bytes(const spool *s, bool combines)
+{
+    const job *j = s->job;
+    if (s->shuffle == JOB_REJECTS_SHUFFLE)
+        return FARO_MIN_MEMORY_BYTES;
+    if (combines)
+        return s->maps.size > 0 ? j->task_memory_bytes : cli_min(j->task_memory_bytes, TRIAL_BYTES);
+    uint64_t all_bytes = cli_max(j->plan.aggregator ? 0 : j->text_bytes, j->totals.record_bytes);
+    return cli_clamp(cli_max(all_bytes / FEW_MAPS, 2 * BYPASS_BYTES_PER_PARTITION * j->partitions),
+                     SMALL_WRITER_BYTES, j->task_memory_bytes);
+}
+
 static faro_status open_writer(spool *s, faro_error *err)
 {
     job *j = s->job;
@@ -19,13 +38,15 @@ static faro_status open_writer(spool *s, faro_error *err)
     o->partitions = s->shuffle == JOB_MAIN_SHUFFLE ? j->partitions : 1;
     o->record_kind = job_record_kind(j);
     o->checksum = FARO_CHECKSUM_NONE; /* Frames check themselves. */
-    o->memory_bytes = s->shuffle == JOB_REJECTS_SHUFFLE ? 1 : j->task_memory_bytes;
+    const bool combines =
+        s->shuffle == JOB_MAIN_SHUFFLE && j->plan.aggregator && !j->combining_is_futile;
+    o->memory_bytes = writer_memory_bytes(s, combines);
     o->workspace = s->workspace;
     o->spill_records = j->settings->spill_rows;
     o->bypass_threshold = (uint32_t)cli_max(o->memory_bytes / BYPASS_BYTES_PER_PARTITION, 1);
     o->bare_records = s->shuffle == JOB_MAIN_SHUFFLE && j->plan.placement != JOB_SORTED;
     o->keyed = !o->bare_records;
-    if (s->shuffle == JOB_MAIN_SHUFFLE && j->plan.aggregator && !j->combining_is_futile)
+    if (combines)
         o->ordering = job_ordering(j);
     return faro_writer_open(&s->writer, j->disk, o, err);
 }
@@ -35,8 +56,8 @@ static bool is_full(const spool *s)
 {
     const job *j = s->job;
     const faro_writer_metrics metrics = faro_writer_get_metrics(s->writer);
-    const size_t memory_bytes = cli_max(s->options.memory_bytes, FARO_MIN_MEMORY_BYTES);
-    const size_t maps = cli_min(memory_bytes / READER_BYTES_PER_MAP, MAX_FULL_MAPS);
+    const size_t memory_bytes = s->options.memory_bytes;
+    const size_t maps = cli_min(j->task_memory_bytes / READER_BYTES_PER_MAP, MAX_FULL_MAPS);
     bool has_no_room = metrics.memory.peak_memory_bytes >= memory_bytes - memory_bytes / 8 ||
                        metrics.memory.spilled_memory_bytes >= memory_bytes / 4;
     return has_no_room && metrics.record_bytes >= j->totals.record_bytes / maps;

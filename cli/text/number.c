@@ -23,25 +23,23 @@ const uint64_t text_powers_of_ten[] = {1,
                                        1'000'000'000'000'000'000,
                                        10'000'000'000'000'000'000U};
 
-bool text_read_longer(const uint8_t *text, size_t size, uint8_t mark, uint64_t *value, int *scale)
+text_plain_number text_read_longer(const uint8_t *text, size_t size, uint8_t mark)
 {
+    const text_plain_number invalid = {.value = UINT64_MAX};
     if (size == 0 || size > TEXT_WORD_DIGITS + 1)
-        return false;
-    *value = 0;
-    *scale = -1;
+        return invalid;
+    text_plain_number n = {.scale = -1};
     for (size_t at = 0, part = (size - 1) % 8 + 1; at < size; at += part, part = 8) {
         uint64_t digits;
-        int part_scale;
-        if (!text_read_eight(text + at, part, mark, &digits, &part_scale))
-            return false;
-        bool has_mark = part_scale >= 0;
-        if (has_mark && *scale >= 0)
-            return false;
-        if (has_mark)
-            *scale = part_scale + (int)(size - at - part);
-        *value = *value * text_powers_of_ten[part - has_mark] + digits;
+        int scale;
+        if (!text_read_eight(text + at, part, mark, &digits, &scale) ||
+            (scale >= 0 && n.scale >= 0))
+            return invalid;
+        if (scale >= 0)
+            n.scale = scale + (int)(size - at - part);
+        n.value = n.value * text_powers_of_ten[part - (scale >= 0)] + digits;
     }
-    return *value < text_powers_of_ten[TEXT_WORD_DIGITS];
+    return n;
 }
 
 static bool skip(faro_bytes *rest, const char *prefix)

@@ -70,23 +70,49 @@ text_reading text_number_read_any(text_number *out, faro_bytes cell, text_mark m
     return true;
 }
 
-/* Reads a plain number of 9 to 19 bytes as text_read_eight does, if it has 18 digits at most. */
-bool text_read_longer(const uint8_t *text, size_t size, uint8_t mark, uint64_t *value, int *scale);
+/* A number of one word, with no grouping or exponent, as nearly all are. */
+typedef struct text_plain_number {
+    uint64_t value;
+    int scale;
+    bool negative;
+} text_plain_number;
+
+/* Reads up to 19 bytes as text_read_eight does. Anything else gives a value of UINT64_MAX. */
+text_plain_number text_read_longer(const uint8_t *text, size_t size, uint8_t mark);
+
+/* The cell is not empty, and has slack. */
+[[gnu::always_inline]] static inline bool text_number_read_plain(text_plain_number *out,
+                                                                 faro_bytes cell, text_mark mark)
+{
+    out->negative = cell.data[0] == '-';
+    const uint8_t *text = cell.data + out->negative;
+    const size_t size = cell.size - out->negative;
+    const uint8_t byte = mark == TEXT_MARK_COMMA ? ',' : '.';
+    int scale;
+    if (size - 1 < 8) {
+        if (!text_read_eight(text, size, byte, &out->value, &scale))
+            return false;
+    } else {
+        const text_plain_number longer = text_read_longer(text, size, byte);
+        if (longer.value >= text_powers_of_ten[TEXT_WORD_DIGITS])
+            return false;
+        out->value = longer.value;
+        scale = longer.scale;
+    }
+    out->scale = scale < 0 ? 0 : scale;
+    return !(size == 1 && scale == 0) && !(mark == TEXT_MARK_EITHER && scale == 3);
+}
 
 /* As text_number_read_any, but quick for plain numbers. The cell is not empty, and has slack. */
 [[gnu::always_inline]] static inline text_reading text_number_read(text_number *out,
                                                                    faro_bytes cell, text_mark mark)
 {
-    out->negative = cell.data[0] == '-';
-    const uint8_t *text = cell.data + out->negative;
-    size_t size = cell.size - out->negative;
-    uint8_t byte = mark == TEXT_MARK_COMMA ? ',' : '.';
-    int scale;
-    bool is_plain = size - 1 < 8 ? text_read_eight(text, size, byte, out->words, &scale)
-                                 : text_read_longer(text, size, byte, out->words, &scale);
-    if (!is_plain || (scale == 0 && size == 1) || (scale == 3 && mark == TEXT_MARK_EITHER))
+    text_plain_number plain;
+    if (!text_number_read_plain(&plain, cell, mark))
         return text_number_read_any(out, cell, mark);
-    out->scale = scale < 0 ? 0 : scale;
-    out->digits = text_count_digits(out->words[0]);
+    out->negative = plain.negative;
+    out->scale = plain.scale;
+    out->digits = text_count_digits(plain.value);
+    out->words[0] = plain.value;
     return TEXT_VALID;
 }

@@ -153,7 +153,8 @@ AVX512 static inline void flatten_by_compressing(uint32_t *out, uint32_t base, u
     const __m512i positions = _mm512_set_epi64(
         0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
         0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
-    __m512i found = _mm512_maskz_compress_epi8(bits, positions);
+    /* The form that zeroes the other lanes waits, on AMD's cores, for its last result. */
+    __m512i found = _mm512_mask_compress_epi8(positions, bits, positions);
     const uint32_t *end = out + count_bits(bits);
     do {
         __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(found));
