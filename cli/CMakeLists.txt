@@ -1,4 +1,17 @@
 # The command. All but main.c is a static library, so that tests and fuzzers can link its parts.
+
+# The scanner needs none of the command's libraries, so it is tested on every architecture.
+if(FARO_BUILD_TESTS)
+  enable_testing()
+  add_executable(test_scan ${PROJECT_SOURCE_DIR}/tests/cli/test_scan.c text/scan.c)
+  target_include_directories(test_scan PRIVATE .)
+  target_link_libraries(test_scan PRIVATE faro_static cmocka)
+  foreach(kernels IN ITEMS baseline avx2 avx512)
+    add_test(NAME test_scan_${kernels} COMMAND test_scan)
+    set_tests_properties(test_scan_${kernels} PROPERTIES ENVIRONMENT FARO_KERNELS=${kernels})
+  endforeach()
+endif()
+
 if(NOT FARO_COMMAND)
   return()
 endif()

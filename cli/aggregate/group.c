@@ -107,7 +107,7 @@ static inline uint8_t *put_term(uint8_t *out, bool negative, uint64_t value, int
 
 static uint8_t *put_pick(uint8_t *out, const group_pick *pick, faro_bytes cell, text_fault *fault)
 {
-    uint8_t *order = out + sizeof(pick_head), *text = order;
+    uint8_t *order = out + sizeof(pick_head), *text;
     if (pick->choice == GROUP_FIRST || pick->column->type == TEXT_TEXT) {
         text = cli_put(order, cell.data, cell.size);
         cell.size = 0;

@@ -1,5 +1,6 @@
 #include "aggregate/report.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static const char *const kind_names[] = {"count", "sum", "mean", "min", "max"};
@@ -21,12 +22,13 @@ static bool is_spelled_by_pick(const text_column *key)
 /* The sum and the mean of a column share their work. */
 static size_t find_or_add_sum(group_shape *shape, const text_column *column)
 {
-    size_t index = 0;
-    while (index < shape->sum_count && shape->sums[index]->index != column->index)
-        index++;
-    if (index == shape->sum_count)
-        shape->sums[shape->sum_count++] = column;
-    return index;
+    for (size_t i = 0; i < shape->sum_count; i++) {
+        assert(shape->sums[i]);
+        if (shape->sums[i]->index == column->index)
+            return i;
+    }
+    shape->sums[shape->sum_count] = column;
+    return shape->sum_count++;
 }
 
 static faro_status add_heading(report *r, const char *kind, const text_column *column,

@@ -1,9 +1,12 @@
 #include "frame/command.h"
 
+#include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "frame/help.h"
 #include "frame/message.h"
@@ -49,6 +52,7 @@ const cli_option *cli_option_at(const cli_command *command, size_t index)
 
 static cli_exit run_leaf(const cli_command *command, const char *path, int argc, char **argv)
 {
+    assert(command->run);
     cli_arguments arguments = {};
     cli_exit code = cli_arguments_parse(&arguments, command, argc, argv);
     if (code == CLI_EXIT_OK && arguments.wants_help)
@@ -81,8 +85,18 @@ static cli_exit dispatch(const cli_command *command, const char *parent, int arg
     return dispatch(next, path.text, argc - 1, argv + 1);
 }
 
+/* A file must not take the number of a standard descriptor that is closed, and be written in its
+ * place. What fills the gap is open the wrong way, so using it still fails. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 cli_exit cli_run(int argc, char **argv)
 {
+    fill_standard_descriptors();
     cli_log_to_stderr(FARO_LOG_WARN);
     cli_exit code = dispatch(&cli_program, "", argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && code == CLI_EXIT_OK) {

@@ -92,6 +92,7 @@ static cli_exit append(cli_list *list, const char *option_name, const char *item
 
 static cli_exit set(void *settings, const cli_option *option, const char *text, size_t argc)
 {
+    assert(option->value_name || option->type == CLI_FLAG || option->type == CLI_LIST);
     void *setting = (char *)settings + option->offset;
     switch (option->type) {
     case CLI_FLAG:

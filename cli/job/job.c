@@ -23,24 +23,16 @@ constexpr uint64_t PARTITION_OVERHEAD_BYTES = 128;
 constexpr uint64_t THREAD_DESCRIPTORS = 8;
 constexpr uint64_t OTHER_DESCRIPTORS = 12;
 
-static size_t count_keys(cli_list keys)
+static faro_status parse_keys(cli_buffer *columns, cli_list keys, text_role role, faro_error *err)
 {
-    size_t count = keys.count;
-    for (size_t i = 0; i < keys.count; i++)
-        count += text_count_byte(cli_bytes_of(keys.items[i]), ',');
-    return count;
-}
-
-static faro_status parse_keys(job *j, text_role role, faro_error *err)
-{
-    const cli_list keys = j->settings->keys;
     for (size_t i = 0; i < keys.count; i++) {
         for (const char *at = keys.items[i];; at++) {
             faro_bytes spec = {(const uint8_t *)at, strcspn(at, ",")};
             if (text_trim(spec).size == 0)
                 return faro_error_set(err, FARO_ERR_INVALID, "--key '%s' lacks a column's name",
                                       keys.items[i]);
-            j->columns[j->key_count++] = text_column_parse(spec, role);
+            const text_column key = text_column_parse(spec, role);
+            CLI_TRY(cli_buffer_append(columns, &key, sizeof key, err));
             at += spec.size;
             if (!*at)
                 break;
@@ -65,12 +57,14 @@ static faro_status open_disk(job *j, faro_error *err)
 faro_status job_open(job *j, cli_list paths, text_role key_role, const text_column *others,
                      size_t other_count, faro_error *err)
 {
-    j->columns = calloc(count_keys(j->settings->keys) + other_count, sizeof *j->columns);
-    if (!j->columns)
-        return cli_no_memory(err);
-    CLI_TRY(parse_keys(j, key_role, err));
-    cli_put((uint8_t *)(j->columns + j->key_count), others, other_count * sizeof *others);
-    j->column_count = j->key_count + other_count;
+    cli_buffer columns = {};
+    faro_status rc = parse_keys(&columns, j->settings->keys, key_role, err);
+    j->key_count = columns.size / sizeof *j->columns;
+    if (rc == FARO_OK)
+        rc = cli_buffer_append(&columns, others, other_count * sizeof *others, err);
+    j->columns = (text_column *)columns.data;
+    j->column_count = columns.size / sizeof *j->columns;
+    CLI_TRY(rc);
     for (size_t i = 0; i < j->column_count; i++) {
         j->columns[i].mark = (text_mark)j->settings->decimal;
         j->columns[i].date_order = (text_date_order)j->settings->date_order;
@@ -185,6 +179,12 @@ static faro_status write_header(const job *j, faro_bytes header, faro_error *err
     return j->output.is_directory ? FARO_OK : sink_write(&out, header, err);
 }
 
+static void free_workspaces(job *j)
+{
+    for (size_t i = 0; j->workspaces && i < j->threads; i++)
+        faro_workspace_free(&j->workspaces[i]);
+}
+
 faro_status job_run(job *j, const job_plan *plan, faro_bytes header, faro_error *err)
 {
     j->plan = *plan;
@@ -193,6 +193,7 @@ faro_status job_run(job *j, const job_plan *plan, faro_bytes header, faro_error 
     CLI_TRY(job_map(j, err));
     if (job_places_late(j))
         CLI_TRY(job_place_late(j, err));
+    free_workspaces(j);
     progress_end();
     CLI_TRY(write_header(j, header, err));
     CLI_TRY(job_reduce(j, err));
@@ -247,8 +248,7 @@ static void report_stats(const job *j)
 static void close_job(job *j)
 {
     faro_sorter_close(j->sorter);
-    for (size_t i = 0; j->workspaces && i < j->threads; i++)
-        faro_workspace_free(&j->workspaces[i]);
+    free_workspaces(j);
     free(j->workspaces);
     free((void *)j->partition_bytes);
     free(j->bounds);

@@ -92,7 +92,7 @@ typedef struct job {
     faro_range_partitioner *ranges;
     faro_bytes *bounds; /* If set, keys equal to a range's bound have the partition after it. */
     faro_sorter *sorter;
-    faro_workspace *workspaces; /* One for each thread. */
+    faro_workspace *workspaces; /* For the writers: one for each thread. */
     cli_buffer maps;            /* faro_map_output, in input order. */
     _Atomic uint64_t *partition_bytes;
     _Atomic int64_t next_map_id;

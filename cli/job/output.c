@@ -4,6 +4,7 @@
 
 #include <faro/shutdown.h>
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -78,6 +79,7 @@ static faro_status create_staged(output *o, faro_error *err)
 static faro_status copy_access(const output *o, const struct stat *old, faro_error *err)
 {
     static const char acl_name[] = "system.posix_acl_access";
+    assert(o->fd >= 0);
     bool same_group =
         fchown(o->fd, old->st_uid, old->st_gid) == 0 || fchown(o->fd, (uid_t)-1, old->st_gid) == 0;
     char acl[4096];
@@ -113,7 +115,8 @@ faro_status output_open_file(output *o, const char *path, const input *in, faro_
     struct stat old;
     bool exists;
     CLI_TRY(locate(o, path, &old, &exists, err));
-    if (exists && (o->fd = standard_descriptor(&old)) >= 0)
+    o->fd = exists ? standard_descriptor(&old) : -1;
+    if (o->fd >= 0)
         return FARO_OK;
     if (exists && !S_ISREG(old.st_mode)) {
         o->fd = open(path, O_WRONLY | O_CLOEXEC);

@@ -13,7 +13,6 @@ constexpr uint64_t PARTITION_BYTES = 1 << 20;
 
 /* Beyond this many, scattering misses the caches instead, so both number and size grow. */
 constexpr uint64_t CHEAP_PARTITIONS = 256;
-constexpr size_t MEMORY_PER_PARTITION = 32 << 10;
 
 constexpr size_t SAMPLE_MEMORY_BYTES = 8 << 20;
 constexpr uint64_t ROWS_PER_PROBE = 8;
@@ -84,7 +83,9 @@ static uint32_t count_ranges(const job *j)
     uint64_t wanted = j->input.has_pipe ? CHEAP_PARTITIONS : bytes / PARTITION_BYTES;
     if (wanted > CHEAP_PARTITIONS)
         wanted = (uint64_t)sqrt((double)(wanted * CHEAP_PARTITIONS));
-    return (uint32_t)cli_clamp(wanted, 4 * j->threads, j->task_memory_bytes / MEMORY_PER_PARTITION);
+    /* A range may become two partitions. */
+    uint64_t most = j->task_memory_bytes / (2 * JOB_BYPASS_BYTES_PER_PARTITION);
+    return (uint32_t)cli_clamp(wanted, 4 * j->threads, most);
 }
 
 static faro_status sample_input(job *j, uint32_t ranges, faro_error *err)

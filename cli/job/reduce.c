@@ -32,7 +32,6 @@ typedef struct reduce_stage {
 
 typedef struct reducer {
     reduce_stage *stage;
-    faro_workspace *workspace;
     faro_reader *readers[2]; /* By is_in_order. */
     sink sink;
 } reducer;
@@ -75,7 +74,6 @@ static faro_status open_reader(reducer *r, bool is_in_order, faro_error *err)
     o.memory_bytes = reader_memory_bytes(j, is_in_order);
     if (!is_in_order) {
         o.ordering = job_ordering(j);
-        o.workspace = r->workspace;
         o.spill_records = j->settings->spill_rows;
         o.spill_kind = job_record_kind(j);
     }
@@ -101,11 +99,11 @@ static faro_status reduce_range(reducer *r, size_t number, faro_error *err)
     return sink_finish(&r->sink, err);
 }
 
-static void reduce_ranges(void *context, size_t thread)
+static void reduce_ranges(void *context, size_t)
 {
     reduce_stage *stage = context;
     job *j = stage->job;
-    reducer r = {.stage = stage, .workspace = &j->workspaces[thread]};
+    reducer r = {.stage = stage};
     if (!j->output.is_directory)
         r.sink = (sink){j->output.fd, j->output.name, &stage->turns, .hold_bytes = hold_bytes(j)};
     faro_error error;

@@ -13,8 +13,8 @@ typedef struct reject {
 faro_status rejects_add(stretch *s, size_t file, const text_bad_row *row, faro_error *err)
 {
     reject head = {.file = file, .line = row->line};
-    const char *end = stpcpy(head.reason, row->fault.reason);
-    const faro_bytes key = {(const uint8_t *)&head, (size_t)(end - (const char *)&head)};
+    const size_t size = (size_t)snprintf(head.reason, sizeof head.reason, "%s", row->fault.reason);
+    const faro_bytes key = {(const uint8_t *)&head, offsetof(reject, reason) + size};
     s->rejected_rows++;
     return spool_add(&s->rejects, (faro_batch){.count = 1, .keys = &key, .values = &row->text},
                      err);

@@ -2,16 +2,11 @@
 
 #include <faro/block.h>
 
-/* Below this much memory for each partition, sorting records beats scattering them. */
-constexpr size_t BYPASS_BYTES_PER_PARTITION = 16 << 10;
-
 /* A reader spreads its memory over all the maps, so their number is kept in proportion to it. */
 constexpr size_t READER_BYTES_PER_MAP = 64 << 10;
 constexpr size_t MAX_FULL_MAPS = 512;
 
-constexpr size_t FEW_MAPS = 100;
-constexpr size_t SMALL_WRITER_BYTES = 8 << 20;
-constexpr size_t TRIAL_BYTES = 48 << 20;
+constexpr size_t FEW_MAPS = 12;
 
 /* Memory costs time when it is first touched, and more of it misses the caches, so a writer takes
  * only what keeps the maps few and their blocks large. One that combines gets all that there is,
@@ -21,11 +16,13 @@ static size_t writer_memory_bytes(const spool *s, bool combines)
     const job *j = s->job;
     if (s->shuffle == JOB_REJECTS_SHUFFLE)
         return FARO_MIN_MEMORY_BYTES;
-    if (combines)
-        return s->maps.size > 0 ? j->task_memory_bytes : cli_min(j->task_memory_bytes, TRIAL_BYTES);
-    uint64_t all_bytes = cli_max(j->plan.aggregator ? 0 : j->text_bytes, j->totals.record_bytes);
-    return cli_clamp(cli_max(all_bytes / FEW_MAPS, 2 * BYPASS_BYTES_PER_PARTITION * j->partitions),
-                     SMALL_WRITER_BYTES, j->task_memory_bytes);
+    if (combines && s->maps.size > 0)
+        return j->task_memory_bytes;
+    uint64_t bytes = JOB_WRITER_BYTES;
+    if (j->input.is_seekable && !combines)
+        bytes = cli_clamp(j->text_bytes / FEW_MAPS, bytes / 6, bytes);
+    bytes = cli_max(bytes, JOB_BYPASS_BYTES_PER_PARTITION * j->partitions);
+    return cli_clamp(bytes, j->totals.record_bytes / (MAX_FULL_MAPS / 2), j->task_memory_bytes);
 }
 
 static faro_status open_writer(spool *s, faro_error *err)
@@ -43,7 +40,7 @@ static faro_status open_writer(spool *s, faro_error *err)
     o->memory_bytes = writer_memory_bytes(s, combines);
     o->workspace = s->workspace;
     o->spill_records = j->settings->spill_rows;
-    o->bypass_threshold = (uint32_t)cli_max(o->memory_bytes / BYPASS_BYTES_PER_PARTITION, 1);
+    o->bypass_threshold = (uint32_t)cli_max(o->memory_bytes / JOB_BYPASS_BYTES_PER_PARTITION, 1);
     o->bare_records = s->shuffle == JOB_MAIN_SHUFFLE && j->plan.placement != JOB_SORTED;
     o->keyed = !o->bare_records;
     if (combines)

@@ -8,6 +8,12 @@
 
 #include <faro/writer.h>
 
+/* What a writer takes of its thread's memory, unless it has reason to take more. */
+constexpr size_t JOB_WRITER_BYTES = 48 << 20;
+
+/* Below this much memory for each partition, sorting records beats scattering them. */
+constexpr size_t JOB_BYPASS_BYTES_PER_PARTITION = 16 << 10;
+
 /* Set the first three fields, and zero the rest. */
 typedef struct spool {
     job *job;

@@ -10,6 +10,7 @@
  * has all its bits inverted, and a descending one is negated. */
 #include "text/column.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -98,9 +99,10 @@ static uint8_t *put_number(uint8_t *out, text_number *n, faro_key_order directio
         return put_big_endian(out, ZERO_KEY, 1);
     const uint32_t flip = n->negative != (direction == FARO_DESCENDING) ? UINT32_MAX : 0;
     out = put_magnitude(out, (int)n->digits - n->scale, flip);
+    assert(n->digits <= TEXT_MAX_DIGITS);
     unsigned words = text_number_words(n);
     n->words[words - 1] *= text_powers_of_ten[words * TEXT_WORD_DIGITS - n->digits];
-    while (n->words[words - 1] == 0)
+    while (words > 1 && n->words[words - 1] == 0)
         words--;
     for (unsigned i = 0; i < words; i++) {
         uint32_t high = (uint32_t)(n->words[i] / GROUP), low = (uint32_t)(n->words[i] % GROUP);

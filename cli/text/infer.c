@@ -9,7 +9,7 @@ static bool is_marker(faro_bytes cell)
     static const char *const markers[] = {"na",   "n/a", "nan", "null", "none", "nil", "nat",
                                           "-inf", "inf", "\\n", "-",    "--",   "?",   "."};
     if (cell.data[0] == '#' && cell.size > 1 && isupper(cell.data[1]) &&
-        memchr("!?A", cell.data[cell.size - 1], 3))
+        strchr("!?A", cell.data[cell.size - 1]))
         return true;
     for (size_t i = 0; cell.size <= 4 && i < sizeof markers / sizeof *markers; i++)
         if (text_names_alike(cell, cli_bytes_of(markers[i])))
@@ -37,6 +37,32 @@ static bool add_number(text_evidence *e, faro_bytes cell)
     return point || comma;
 }
 
+/* Such as $12, 12%, 12 kg, (12) or 12-. These are not read, but nor are they text. */
+static bool is_dressed_number(faro_bytes cell)
+{
+    static const char *const signs[] = {"$", "\u20ac", "\u00a3", "\u00a5", "%"};
+    const char *text = (const char *)cell.data;
+    size_t start = 0, end = cell.size;
+    while (end > 0 && cell.size - end < 3 && isalpha(cell.data[end - 1]))
+        end--;
+    if (end < cell.size && (end == 0 || text[end - 1] != ' '))
+        return false;
+    if (text[0] == '(' && text[end - 1] == ')')
+        start = 1;
+    end -= start || text[end - 1] == '-';
+    start += start < end && text[start] == '-';
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
+        size_t size = strlen(signs[i]);
+        if (end > start + size && memcmp(text + start, signs[i], size) == 0)
+            start += size;
+        else if (end > start + size && memcmp(text + end - size, signs[i], size) == 0)
+            end -= size;
+    }
+    text_number number;
+    return text_number_read_any(&number, (faro_bytes){cell.data + start, end - start},
+                                TEXT_MARK_EITHER) != TEXT_INVALID;
+}
+
 static bool add_date(text_evidence *e, faro_bytes cell)
 {
     text_date day_first, month_first;
@@ -59,8 +85,10 @@ void text_evidence_add(text_evidence *e, const text_column *column, faro_bytes c
         e->digit_strings++;
         e->numbers++;
     } else if (column->role != TEXT_GROUPED || column->is_stated) {
-        if (!add_number(e, cell) && column->role != TEXT_SUMMED && !add_date(e, cell))
-            e->markers += is_marker(cell);
+        if (add_number(e, cell) || column->role == TEXT_SUMMED || add_date(e, cell))
+            return;
+        e->markers += is_marker(cell);
+        e->numbers += is_dressed_number(cell);
     }
 }
 
@@ -91,7 +119,9 @@ static text_mark infer_mark(const text_evidence *e, const text_evidence *table, 
         return TEXT_MARK_POINT;
     if (e->by_either_mark > 0 && table->by_comma > 0 && table->by_point == 0 && delimiter == ';')
         return TEXT_MARK_COMMA;
-    bool commas_may_be_decimal = table->by_comma > 0 || (delimiter == ';' && !e->by_either_mark);
+    /* Between semicolons, 1.234 beside 12 may well be a thousand. */
+    bool commas_may_be_decimal =
+        table->by_comma > 0 || (delimiter == ';' && (!e->by_either_mark || e->digit_strings > 0));
     return commas_may_be_decimal && delimiter != ',' ? TEXT_MARK_EITHER : TEXT_MARK_LIKELY_POINT;
 }
 

@@ -109,6 +109,8 @@ def test_a_number_that_reads_both_ways_needs_its_mark(shell):
     assert "line 3: '1,234' in column 'v' is ambiguous" in shell.error(line)
     assert shell.output(line, "--decimal=comma").endswith("a;8,234\n")
     assert shell.output(line, "--decimal=point").endswith("a;1241\n")
+    shell.write("in.csv", "k;v\na;7\na;1.234\n")
+    assert "line 3: '1.234' in column 'v' is ambiguous" in shell.error(line)
 
 
 @pytest.mark.parametrize(
@@ -149,6 +151,14 @@ def test_a_missing_marker_does_not_turn_numbers_into_text(shell):
     shell.write("in.csv", "n\nNA\n10\nNA\n9\n")
     assert "--null" in shell.error("sort in.csv -k n")
     assert shell.output("sort in.csv -k n --null NA") == "n\n9\n10\nNA\nNA\n"
+
+
+@pytest.mark.parametrize("form", ["${}", "-\u20ac{}", "{} \u20ac", "{}%", "{} kg", "({})", "{}-"])
+def test_numbers_with_units_are_not_sorted_as_text_unless_asked(shell, form):
+    nine, ten = form.format(9), form.format(10)
+    shell.write("in.csv", f"n\n{nine}\n{ten}\n")
+    assert "line 2" in shell.error("sort in.csv -k n")
+    assert shell.output("sort in.csv -k n:text") == f"n\n{ten}\n{nine}\n"
 
 
 @pytest.mark.parametrize("source", ["in.csv", "-"])

@@ -48,6 +48,11 @@ def test_a_device_is_written_and_not_replaced(shell):
     assert "No space left" in shell.error("sort -k k -o /dev/full", stdin=TABLE)
 
 
+def test_closed_standard_output_is_a_failure(shell, large):
+    message = shell.error("sort -k k", stdin=large, preexec_fn=lambda: os.close(1))
+    assert "cannot write to standard output" in message
+
+
 @pytest.mark.parametrize("clash", ["in.csv", "./in.csv", "out.csv", "./out.csv"])
 def test_rejects_need_a_file_of_their_own(shell, clash):
     shell.write("in.csv", TABLE)
