@@ -119,9 +119,8 @@ static text_mark infer_mark(const text_evidence *e, const text_evidence *table, 
         return TEXT_MARK_POINT;
     if (e->by_either_mark > 0 && table->by_comma > 0 && table->by_point == 0 && delimiter == ';')
         return TEXT_MARK_COMMA;
-    /* Between semicolons, 1.234 beside 12 may well be a thousand. */
-    bool commas_may_be_decimal =
-        table->by_comma > 0 || (delimiter == ';' && (!e->by_either_mark || e->digit_strings > 0));
+    /* Semicolons are the delimiter of those for whom 1.234 is a thousand. */
+    bool commas_may_be_decimal = table->by_comma > 0 || delimiter == ';';
     return commas_may_be_decimal && delimiter != ',' ? TEXT_MARK_EITHER : TEXT_MARK_LIKELY_POINT;
 }
 

@@ -90,7 +90,7 @@ def test_a_cell_is_not_taken_for_a_header(shell):
         (["1.234,5", "1.000", "0,125"], "2234,625"),
         (["1\u00a0234,5", "1"], "1235,5"),
         (["1,234.5", "1,000"], "2234.5"),
-        (["1.234", "2.500"], "3.734"),
+        (["1.234", "0.500"], "1.734"),
         (["1,234"] * 3000 + ["0,5"], "3702,500"),
     ],
 )
@@ -109,8 +109,10 @@ def test_a_number_that_reads_both_ways_needs_its_mark(shell):
     assert "line 3: '1,234' in column 'v' is ambiguous" in shell.error(line)
     assert shell.output(line, "--decimal=comma").endswith("a;8,234\n")
     assert shell.output(line, "--decimal=point").endswith("a;1241\n")
-    shell.write("in.csv", "k;v\na;7\na;1.234\n")
-    assert "line 3: '1.234' in column 'v' is ambiguous" in shell.error(line)
+    shell.write("in.csv", "k;v\na;1.234\na;2.500\n")
+    assert "line 2: '1.234' in column 'v' is ambiguous" in shell.error(line)
+    shell.write("in.csv", "k;v;w\na;1.234;0.5\na;2.500;1\n")
+    assert shell.output(line).endswith("a;3.734\n")
 
 
 @pytest.mark.parametrize(
