@@ -1,5 +1,4 @@
-#include <unistd.h>
-
+#include "job/machine.h"
 #include "tools/json.h"
 #include "tools/present.h"
 
@@ -87,8 +86,7 @@ static cli_exit print_json(const faro_verification *report)
 static cli_exit run(const void *context, cli_list directories)
 {
     const verify_settings *settings = context;
-    unsigned threads =
-        settings->threads ? (unsigned)settings->threads : (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+    unsigned threads = (unsigned)(settings->threads ? settings->threads : machine_cpus());
     faro_verification *report;
     faro_error err;
     if (faro_verify(&report, cli_paths(directories), threads, &err) != FARO_OK)

@@ -13,7 +13,7 @@ struct faro_reader {
     faro_reader_options options;
     faro_task task;
     faro_scan scan;
-    faro_source source;
+    faro_record_source source;
     faro_scanned_block block;
     bool in_block;
     bool failed;
@@ -81,7 +81,7 @@ static faro_status check_checksum(const faro_reader *r, uint32_t checksum, faro_
  * leave Spark's checksum to its end; one in Spark's formats has to be read twice. */
 static faro_status begin_block(faro_reader *r, faro_error *err)
 {
-    const faro_stored_block *stored = &r->block.stored;
+    const faro_block_extent *stored = &r->block.stored;
     const faro_checksum algorithm = r->options.checksum;
     r->metrics.stored_bytes += stored->bytes.size + stored->size_bytes;
     if (!stored->file) {
@@ -90,11 +90,11 @@ static faro_status begin_block(faro_reader *r, faro_error *err)
             r, faro_checksum_update(algorithm, start, stored->bytes.data, stored->bytes.size),
             err));
     } else if (r->options.format != FARO_FORMAT_FRAMES && algorithm != FARO_CHECKSUM_NONE) {
-        faro_source_begin(&r->source, stored);
-        FARO_TRY(faro_source_skim(&r->source, err));
+        faro_record_source_begin(&r->source, stored);
+        FARO_TRY(faro_record_source_skim(&r->source, err));
         FARO_TRY(check_checksum(r, r->source.checksum, err));
     }
-    faro_source_begin(&r->source, stored);
+    faro_record_source_begin(&r->source, stored);
     r->in_block = true;
     return FARO_OK;
 }
@@ -103,7 +103,7 @@ static faro_status read_block(faro_reader *r, faro_batch *out, faro_error *err)
 {
     if (!r->in_block)
         FARO_TRY(begin_block(r, err));
-    FARO_TRY(faro_source_next(&r->source, out, err));
+    FARO_TRY(faro_record_source_next(&r->source, out, err));
     r->metrics.records += out->count;
     r->in_block = out->count > 0;
     if (!r->in_block && r->block.stored.file)
@@ -199,7 +199,7 @@ void faro_reader_close(faro_reader *r)
     if (!r)
         return;
     faro_external_sort_reset(&r->sort);
-    faro_source_close(&r->source);
+    faro_record_source_close(&r->source);
     faro_scan_close(&r->scan);
     faro_task_free(&r->task);
     free(r);

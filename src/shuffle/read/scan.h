@@ -7,7 +7,7 @@
 #pragma once
 
 #include "shuffle/map_files.h"
-#include "shuffle/source.h"
+#include "shuffle/record_source.h"
 #include "shuffle/task.h"
 
 /* Partitions [first, end). */
@@ -33,7 +33,7 @@ typedef struct faro_scan {
 } faro_scan;
 
 typedef struct faro_scanned_block {
-    faro_stored_block stored; /* Valid until the next call. */
+    faro_block_extent stored; /* Valid until the next call. */
     uint64_t checksum;        /* What the checksum file has for it. */
     faro_map_files files;
     uint64_t offset; /* In the data file. */

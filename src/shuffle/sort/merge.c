@@ -8,10 +8,10 @@
  * join the batch first. A run holds a key only once, so none is missed. */
 #include "shuffle/sort/merge.h"
 
+#include "shuffle/record_source.h"
 #include "shuffle/sort/combiner.h"
 #include "shuffle/sort/entry_sort.h"
 #include "shuffle/sort/run_writer.h"
-#include "shuffle/source.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ typedef struct contender {
 } contender;
 
 typedef struct run_reader {
-    faro_source source;
+    faro_record_source source;
     faro_batch batch; /* What is left of it. */
     size_t counted_bytes;
 } run_reader;
@@ -92,11 +92,11 @@ static void replay(faro_merge *m, size_t run)
 static faro_status read_on(faro_merge *m, size_t index, faro_error *err)
 {
     run_reader *run = &m->runs[index];
-    faro_status rc = faro_source_next(&run->source, &run->batch, err);
+    faro_status rc = faro_record_source_next(&run->source, &run->batch, err);
     if (rc != FARO_OK)
         return faro_error_prefix(err, rc, "spill %s, before offset %" PRIu64, m->file->path,
                                  run->source.unread.offset);
-    size_t bytes = faro_source_memory_bytes(&run->source);
+    size_t bytes = faro_record_source_memory_bytes(&run->source);
     faro_budget_take(&m->task->budget, bytes - run->counted_bytes);
     run->counted_bytes = bytes;
     replay(m, index);
@@ -107,16 +107,16 @@ static faro_status open_runs(faro_merge *m, const faro_spill_file *file, size_t 
                              faro_error *err)
 {
     for (size_t i = 0; i < m->run_count; i++) {
-        faro_source *source = &m->runs[i].source;
+        faro_record_source *source = &m->runs[i].source;
         source->layout = FARO_RUN_LAYOUT;
         source->algorithm = FARO_CHECKSUM_NONE;
         source->piece_bytes = faro_run_piece_bytes(m->task);
         FARO_TRY(faro_block_decoder_open_frames(&source->decoder, err));
         faro_run run = faro_spill_file_run(file, first + i);
-        faro_source_begin(source, &(faro_stored_block){.id = faro_run_id(run.offset),
-                                                       .file = m->file,
-                                                       .offset = run.offset,
-                                                       .size_bytes = run.size_bytes});
+        faro_record_source_begin(source, &(faro_block_extent){.id = faro_run_id(run.offset),
+                                                              .file = m->file,
+                                                              .offset = run.offset,
+                                                              .size_bytes = run.size_bytes});
         m->waiting[m->waiting_count++] = (uint16_t)i;
     }
     return FARO_OK;
@@ -238,7 +238,7 @@ void faro_merge_close(faro_merge *m)
         return;
     free_combiners(m);
     for (size_t i = 0; i < m->run_count; i++) {
-        faro_source_close(&m->runs[i].source);
+        faro_record_source_close(&m->runs[i].source);
         faro_budget_give_back(&m->task->budget, m->runs[i].counted_bytes);
     }
     free(m->runs);

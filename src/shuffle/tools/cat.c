@@ -80,19 +80,20 @@ static faro_status visit_map(const target *t, pass p, faro_error *err)
     return rc;
 }
 
-static faro_status visit_source(faro_source *source, const faro_file *file, pass p, faro_error *err)
+static faro_status visit_source(faro_record_source *source, const faro_file *file, pass p,
+                                faro_error *err)
 {
-    faro_stored_block block = {.file = file};
+    faro_block_extent block = {.file = file};
     uint8_t start[FARO_STREAM_SIGNATURE_BYTES];
     FARO_TRY(faro_file_size(file, &block.size_bytes, err));
     faro_bytes signature = {start, faro_min(sizeof start, block.size_bytes)};
     FARO_TRY(faro_file_read(file, 0, start, signature.size, err));
     FARO_TRY(
         faro_block_decoder_open_stream(&source->decoder, faro_stream_recognize(signature), err));
-    faro_source_begin(source, &block);
+    faro_record_source_begin(source, &block);
     for (;;) {
         faro_batch batch;
-        faro_status rc = faro_source_next(source, &batch, err);
+        faro_status rc = faro_record_source_next(source, &batch, err);
         if (rc != FARO_OK)
             return faro_error_prefix(err, rc, "%s", file->path);
         if (batch.count == 0)
@@ -106,14 +107,14 @@ static faro_status visit_target(const target *t, pass p, faro_error *err)
 {
     if (t->map)
         return visit_map(t, p, err);
-    faro_source *source = calloc(1, sizeof *source);
+    faro_record_source *source = calloc(1, sizeof *source);
     if (!source)
         return faro_error_no_memory(err, sizeof *source);
     source->layout.bare = !p.as_records;
     source->algorithm = FARO_CHECKSUM_NONE;
     source->piece_bytes = 64 << 10;
     faro_status rc = visit_source(source, &t->file, p, err);
-    faro_source_close(source);
+    faro_record_source_close(source);
     free(source);
     return rc;
 }

@@ -1,4 +1,4 @@
-#include "shuffle/source.h"
+#include "shuffle/record_source.h"
 
 #include "base/cursor.h"
 
@@ -32,7 +32,7 @@ faro_status faro_block_decoder_open_frames(faro_block_decoder *out, faro_error *
     return FARO_OK;
 }
 
-void faro_source_begin(faro_source *s, const faro_stored_block *block)
+void faro_record_source_begin(faro_record_source *s, const faro_block_extent *block)
 {
     if (s->decoded.capacity > 2 * FARO_MAX_UNIT_BYTES)
         faro_buffer_free(&s->decoded); /* It grew for one large record. */
@@ -45,9 +45,9 @@ void faro_source_begin(faro_source *s, const faro_stored_block *block)
 }
 
 /* Reads on from the file, so that `unread.bytes` holds `needed_bytes` or all that is left. */
-static faro_status read_more(faro_source *s, size_t needed_bytes, faro_error *err)
+static faro_status read_more(faro_record_source *s, size_t needed_bytes, faro_error *err)
 {
-    faro_stored_block *unread = &s->unread;
+    faro_block_extent *unread = &s->unread;
     if (unread->bytes.size)
         memmove(s->input.data, unread->bytes.data, unread->bytes.size);
     s->input.size = unread->bytes.size;
@@ -68,7 +68,7 @@ static faro_status read_more(faro_source *s, size_t needed_bytes, faro_error *er
     return FARO_OK;
 }
 
-faro_status faro_source_skim(faro_source *s, faro_error *err)
+faro_status faro_record_source_skim(faro_record_source *s, faro_error *err)
 {
     while (s->unread.size_bytes > 0) {
         s->unread.bytes.size = 0;
@@ -79,7 +79,7 @@ faro_status faro_source_skim(faro_source *s, faro_error *err)
 
 /* Adds to `decoded`, or finds the block's end. The buffer grows only by what really decodes, so a
  * forged record length sizes nothing. */
-static faro_status decode_more(faro_source *s, faro_error *err)
+static faro_status decode_more(faro_record_source *s, faro_error *err)
 {
     faro_buffer *decoded = &s->decoded;
     if (s->consumed_bytes) {
@@ -112,7 +112,7 @@ static faro_status decode_more(faro_source *s, faro_error *err)
 
 /* Finds leading records of one size, as rows without strings are. Each one's place is then known
  * before the last one's length has been loaded. */
-static size_t split_equals(faro_source *s)
+static size_t split_equals(faro_record_source *s)
 {
     const uint8_t *at = s->decoded.data + s->consumed_bytes;
     const uint32_t length = faro_load_le32(at);
@@ -130,7 +130,7 @@ static size_t split_equals(faro_source *s)
 }
 
 /* Finds the whole records at the front of `decoded`. */
-static faro_status split(faro_source *s, size_t *count_out, faro_error *err)
+static faro_status split(faro_record_source *s, size_t *count_out, faro_error *err)
 {
     faro_batch_arrays *arrays = &s->arrays;
     const faro_record_layout layout = s->layout;
@@ -168,7 +168,7 @@ static faro_status split(faro_source *s, size_t *count_out, faro_error *err)
     return FARO_OK;
 }
 
-faro_status faro_source_next(faro_source *s, faro_batch *out, faro_error *err)
+faro_status faro_record_source_next(faro_record_source *s, faro_batch *out, faro_error *err)
 {
     size_t count = 0;
     FARO_TRY(split(s, &count, err));
@@ -182,7 +182,7 @@ faro_status faro_source_next(faro_source *s, faro_batch *out, faro_error *err)
     return FARO_OK;
 }
 
-void faro_source_close(faro_source *s)
+void faro_record_source_close(faro_record_source *s)
 {
     if (s->decoder.state)
         s->decoder.close(s->decoder.state);
