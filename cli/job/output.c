@@ -75,6 +75,37 @@ static faro_status create_staged(output *o, faro_error *err)
     return o->owns_fd ? FARO_OK : cannot_write(o, os_error, err);
 }
 
+/* Not every file system has files without a name, and giving one a name takes /proc. */
+static bool create_nameless(output *o)
+{
+    o->fd = open(parent_of(&o->target).text, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    snprintf(o->staged.text, sizeof o->staged.text, "/proc/self/fd/%d", o->fd);
+    o->owns_fd = o->fd >= 0 && access(o->staged.text, F_OK) == 0;
+    if (o->fd >= 0 && !o->owns_fd)
+        close(o->fd);
+    return o->owns_fd;
+}
+
+/* A link cannot replace a file, so that takes a second name for a moment. It depends only on the
+ * file to be replaced, so the next run removes it if this one is killed just then. */
+static int name_nameless(const output *o)
+{
+    const char *target = o->target.text;
+    struct stat old;
+    if (lstat(target, &old) != 0)
+        return linkat(AT_FDCWD, o->staged.text, AT_FDCWD, target, AT_SYMLINK_FOLLOW) ? errno : 0;
+    faro_path second;
+    snprintf(second.text, sizeof second.text, "%.4000s/.faro-for-%ju", parent_of(&o->target).text,
+             (uintmax_t)old.st_ino);
+    unlink(second.text);
+    if (linkat(AT_FDCWD, o->staged.text, AT_FDCWD, second.text, AT_SYMLINK_FOLLOW) != 0)
+        return errno;
+    int os_error = rename(second.text, target) == 0 ? 0 : errno;
+    if (os_error)
+        unlink(second.text);
+    return os_error;
+}
+
 /* What is replaced must not become more widely readable. */
 static faro_status copy_access(const output *o, const struct stat *old, faro_error *err)
 {
@@ -127,8 +158,11 @@ faro_status output_open_file(output *o, const char *path, const input *in, faro_
         return cannot_write(o, errno, err);
     o->is_input = exists && input_has(in, old.st_dev, old.st_ino);
     o->must_sync = o->is_input || (exists && in->has_pipe);
-    CLI_TRY(open_scratch(o, parent_of(&o->target).text, err));
-    CLI_TRY(create_staged(o, err));
+    o->is_staged = true;
+    if (!create_nameless(o)) {
+        CLI_TRY(open_scratch(o, parent_of(&o->target).text, err));
+        CLI_TRY(create_staged(o, err));
+    }
     return exists ? copy_access(o, &old, err) : FARO_OK;
 }
 
@@ -171,7 +205,7 @@ static bool can_be_swapped(const output *o, const struct stat *old)
 faro_status output_open_directory(output *o, const char *path, bool overwrite, const input *in,
                                   faro_error *err)
 {
-    o->is_directory = true;
+    o->is_directory = o->is_staged = true;
     o->overwrite = overwrite;
     o->in = in;
     struct stat old;
@@ -225,8 +259,8 @@ static const char *last_name(const faro_path *path)
 
 bool output_clashes(const output *a, const output *b)
 {
-    if (!a->scratch || !b->scratch)
-        return !a->scratch && !b->scratch && a->fd == b->fd;
+    if (!a->is_staged || !b->is_staged)
+        return !a->is_staged && !b->is_staged && a->fd == b->fd;
     struct stat first, second;
     return strcmp(last_name(&a->target), last_name(&b->target)) == 0 &&
            stat(parent_of(&a->target).text, &first) == 0 &&
@@ -239,12 +273,18 @@ faro_status output_publish(output *o, faro_error *err)
         return publish_directory(o, err);
     if (o->must_sync && fsync(o->fd) != 0)
         return cannot_write(o, errno, err);
-    /* Some file systems report a failed write only on closing. */
-    bool failed = o->owns_fd && close(o->fd) != 0;
-    o->owns_fd = false;
-    if (failed || (o->scratch && rename(o->staged.text, o->target.text) != 0))
+    /* Some file systems report a failed write only when a descriptor is closed. */
+    int copy = o->owns_fd ? dup(o->fd) : -1;
+    if (copy >= 0 && close(copy) != 0)
         return cannot_write(o, errno, err);
-    return FARO_OK;
+    if (!o->is_staged)
+        return FARO_OK;
+    faro_shutdown_defer();
+    int os_error = !o->scratch                              ? name_nameless(o)
+                   : rename(o->staged.text, o->target.text) ? errno
+                                                            : 0;
+    faro_shutdown_allow();
+    return os_error ? cannot_write(o, os_error, err) : FARO_OK;
 }
 
 void output_close(output *o)

@@ -1,8 +1,9 @@
 /* Output that appears whole or not at all.
  *
- * It is written in a scratch directory beside its final place, and renamed out of that. The disk
- * block manager deletes the scratch directory on failure and on signals, and the next run that
- * writes there deletes one that a killed run left. */
+ * A file is written without a name, so nothing is left of it however the process ends. A directory,
+ * or a file where that cannot be done, is written in a scratch directory beside its final place and
+ * renamed out of that. The disk block manager deletes the scratch directory on failure and on
+ * signals, and the next run that writes there deletes one that a killed run left. */
 #pragma once
 
 #include "job/input.h"
@@ -18,7 +19,8 @@ typedef struct output {
     bool is_input;
     bool must_sync; /* It may replace an input, so it must be on disk first. */
 
-    faro_disk *scratch; /* nullptr if the output is a stream. */
+    bool is_staged; /* It is not a stream. */
+    faro_disk *scratch;
     faro_path staged;
     faro_path target;
     bool may_swap; /* An existing directory can be replaced in one step. */

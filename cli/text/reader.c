@@ -110,6 +110,8 @@ faro_status text_reader_open(text_reader **out, const text_file *file, const tex
     r->stop_offset = UINT64_MAX;
     r->read_bytes = READ_BYTES;
     CLI_TRY(text_source_open(&r->source, file, err));
+    if (text_file_is_seekable(file))
+        head_bytes = cli_min(head_bytes, file->size_bytes + 1);
     CLI_TRY(read_head(r, options, head_bytes, err));
     if (r->layout.columns == 0)
         CLI_TRY(check_empty(r, err));
