@@ -31,7 +31,9 @@ SUITES = {
     SQL + "DataFrameSuite": {},
     SQL + "DataFrameAggregateSuite": {},
     SQL + "JoinSuite": {},
-    SQL + "execution.adaptive.AdaptiveQueryExecSuite": {},
+    SQL + "execution.adaptive.AdaptiveQueryExecSuite": {
+        "metrics of the shuffle read": "its count of 1,000-byte splits needs LZ4's exact sizes",
+    },
 }
 
 SCALATEST = [

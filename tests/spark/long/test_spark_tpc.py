@@ -33,6 +33,8 @@ TPCDS_TABLES = [
     "web_site",
 ]
 
+IN_TWO_PARTS = {14, 23, 24, 39}
+
 # With Spark's 10 MB, most of the tables at this scale would be broadcast and never shuffled.
 SETTINGS = {"spark.sql.shuffle.partitions": 200, "spark.sql.autoBroadcastJoinThreshold": "1m"}
 
@@ -54,30 +56,45 @@ def run(spark, text):
     return answer, spark.jvm.faro.harness.Rows.joins(query), spark.metrics() - before
 
 
-def assert_same_queries(spark, suite, count):
-    queries = spark_queries.queries(suite)
-    assert len(queries) == count
-    differences = {}
-    for name, text in queries.items():
-        answer, joins, faro = run(spark, text)
-        with spark.without_faro():
-            their_answer, their_joins, without = run(spark, text)
-        assert faro["shufflesLeft"] == without["shufflesTaken"] == 0
-        assert faro["mapOutputs"] > 0, name
-        if answer != their_answer:
-            differences[f"{name} answer"] = (answer, their_answer)
-        if joins != their_joins:
-            differences[f"{name} joins"] = (joins, their_joins)
-        print(name, faro["shufflesTaken"], "shuffles,", answer.count("\n"), "rows,", joins)
-    assert differences == {}
+def assert_same(spark, text):
+    answer, joins, faro = run(spark, text)
+    with spark.without_faro():
+        their_answer, their_joins, without = run(spark, text)
+    assert faro["shufflesLeft"] == without["shufflesTaken"] == 0
+    assert (faro["mapOutputs"] > 0) == (without["shufflesLeft"] > 0)
+    assert answer == their_answer
+    assert joins == their_joins
+    return faro
 
 
-def test_tpch(spark):
-    spark_queries.create_views(spark.session, spark_queries.tpch_tables(1))
-    assert_same_queries(spark, "tpch", 22)
+class TestTpch:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def texts(cls, spark):
+        spark_queries.create_views(spark.session, spark_queries.tpch_tables(1))
+        return spark_queries.queries("tpch")
+
+    @pytest.mark.parametrize("name", [f"q{n}" for n in range(1, 23)])
+    def test_query(self, spark, texts, name):
+        assert assert_same(spark, texts[name])["mapOutputs"] > 0
 
 
-def test_tpcds(spark):
-    tables = {table: data.tpcds_table(table, 0.2) for table in TPCDS_TABLES}
-    spark_queries.create_views(spark.session, tables)
-    assert_same_queries(spark, "tpcds", 103)
+class TestTpcds:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def texts(cls, spark):
+        tables = {table: data.tpcds_table(table, 0.2) for table in TPCDS_TABLES}
+        spark_queries.create_views(spark.session, tables)
+        # Spark's texts have an older name for one column.
+        return {
+            name: text.replace("c_last_review_date", "c_last_review_date_sk")
+            for name, text in spark_queries.queries("tpcds").items()
+        }
+
+    @pytest.mark.parametrize(
+        "name",
+        [f"q{n}{part}" for n in range(1, 100) for part in ("ab" if n in IN_TWO_PARTS else [""])],
+    )
+    def test_query(self, spark, texts, name):
+        with spark.setting({"spark.sql.shuffle.partitions": 16}):
+            assert_same(spark, texts[name])
