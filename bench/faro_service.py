@@ -67,13 +67,14 @@ class Service:
         *options: str | Path,
         secret: str | None = None,
         ports: Sequence[int] = (),
+        launcher: Sequence[str | Path] = (),
     ) -> None:
         self.root = folder / "local"
         self.log = folder / "service.log"
         self.secret = secret
         self.port, self.metrics_port = ports or free_ports(2)
         self.address = f"127.0.0.1:{self.port}"
-        self.command: list[str | Path] = [locations.FARO, "serve", f"--port={self.port}"]
+        self.command: list[str | Path] = [*launcher, locations.FARO, "serve", f"--port={self.port}"]
         self.command += [f"--metrics-port={self.metrics_port}", f"--local-dir={self.root}"]
         self.command += [f"--state-dir={folder / 'state'}", *options]
         self.command += [] if secret else ["--no-auth"]

@@ -1,5 +1,7 @@
+#include <argz.h>
 #include <faro/service.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -23,6 +25,15 @@ typedef struct serve_settings {
     unsigned log_level;
 } serve_settings;
 
+constexpr size_t MAX_DIRECTORIES = 256;
+
+typedef struct directory_list {
+    char *texts;
+    size_t texts_bytes;
+    size_t count;
+    const char *paths[MAX_DIRECTORIES];
+} directory_list;
+
 #define SETTING(option, kind, field, value)                                                        \
     .name = (option), .type = (kind), .offset = offsetof(serve_settings, field),                   \
     .value_name = (value)
@@ -30,7 +41,7 @@ typedef struct serve_settings {
 static const cli_option options[] = {
     {SETTING("local-dir", CLI_LIST, local_dirs, "DIR"),
      .help = "Serve executors' directories that lie under DIR, and keep stored blocks in "
-             "DIR/faro-store. Give one for each disk; any operand is another."},
+             "DIR/faro-store. Give one for each disk, parted by spaces or commas."},
     {SETTING("state-dir", CLI_TEXT, state_dir, "DIR"), .required = true,
      .help = "Keep executors' registrations in DIR."},
     {SETTING("host", CLI_TEXT, host, "HOST"), .fallback = "127.0.0.1",
@@ -97,9 +108,24 @@ static cli_exit serve_until_stopped(const faro_service_options *service_options)
     return CLI_EXIT_OK;
 }
 
-static cli_exit run(const void *context, cli_list operands)
+/* Spark's lists of directories have commas, so they can be given as they are. */
+static cli_exit add_directories(directory_list *list, cli_list words)
 {
-    const serve_settings *s = context;
+    for (size_t i = 0; i < words.count; i++)
+        if (argz_add_sep(&list->texts, &list->texts_bytes, words.items[i], ',') != 0)
+            return cli_fail_no_memory();
+    list->count = 0;
+    for (const char *text = nullptr; (text = argz_next(list->texts, list->texts_bytes, text));) {
+        if (list->count == MAX_DIRECTORIES)
+            return cli_usage_error("there are more than %zu local directories", MAX_DIRECTORIES);
+        list->paths[list->count] = text;
+        list->count += *text != '\0';
+    }
+    return CLI_EXIT_OK;
+}
+
+static cli_exit serve(const serve_settings *s, const directory_list *directories)
+{
     if (s->no_auth && s->secret_file)
         return cli_usage_error("--no-auth and --secret-file contradict each other");
     cli_secret secret = {};
@@ -109,14 +135,6 @@ static cli_exit run(const void *context, cli_list operands)
     if (!s->no_auth && secret.size == 0)
         return cli_usage_error("give a secret, by --secret-file or FARO_SECRET, or --no-auth");
 
-    const char *local_dirs[256];
-    size_t count = s->local_dirs.count + operands.count;
-    if (s->local_dirs.count == 0 || count > sizeof local_dirs / sizeof *local_dirs)
-        return cli_usage_error("give --local-dir, with 1 to 256 directories");
-    for (size_t i = 0; i < count; i++)
-        local_dirs[i] =
-            i < operands.count ? operands.items[i] : s->local_dirs.items[i - operands.count];
-
     cli_log_to_stderr((faro_log_level)s->log_level);
     return serve_until_stopped(&(faro_service_options){
         .host = s->host,
@@ -125,8 +143,8 @@ static cli_exit run(const void *context, cli_list operands)
         .metrics_port = (uint16_t)s->metrics_port,
         .secret = cli_secret_bytes(&secret),
         .no_auth = s->no_auth,
-        .local_dirs = local_dirs,
-        .local_dir_count = count,
+        .local_dirs = directories->paths,
+        .local_dir_count = directories->count,
         .state_dir = s->state_dir,
         .peers = s->peers.items,
         .peer_count = s->peers.count,
@@ -136,6 +154,21 @@ static cli_exit run(const void *context, cli_list operands)
         .max_connections = (uint32_t)s->max_connections,
         .idle_timeout_ms = (uint32_t)s->idle_timeout_s * 1000,
     });
+}
+
+static cli_exit run(const void *context, cli_list operands)
+{
+    const serve_settings *s = context;
+    directory_list directories = {};
+    cli_exit code = add_directories(&directories, s->local_dirs);
+    if (code == CLI_EXIT_OK && directories.count == 0)
+        code = cli_usage_error("give --local-dir");
+    if (code == CLI_EXIT_OK)
+        code = add_directories(&directories, operands);
+    if (code == CLI_EXIT_OK)
+        code = serve(s, &directories);
+    free(directories.texts);
+    return code;
 }
 
 const cli_command cli_command_serve = {

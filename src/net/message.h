@@ -22,17 +22,17 @@ typedef enum faro_tag : uint8_t {
     FARO_DIAGNOSE_CORRUPTION = 16, /* ids, shuffle, id: map, reduce, checksum, text: algorithm */
     FARO_CORRUPTION_CAUSE = 17,    /* flag: cause */
 
-    FARO_HELLO = 0x40, /* count: version. Gets WELCOME. */
-    FARO_WELCOME,      /* id: of the store, names: its peers */
-    FARO_PUT,          /* text: name, level, content, data unless it is uploaded. Gets STORED. */
-    FARO_STORED,       /* count: copies */
-    FARO_GET,          /* text: name. Gets DESCRIPTION, then a FARO_STREAM_RESPONSE. */
-    FARO_STAT,         /* text: name. Gets DESCRIPTION. */
-    FARO_DESCRIPTION,  /* text: name, level, content, flag: unidentified */
-    FARO_LIST,         /* Gets LISTING. */
-    FARO_LISTING,      /* names: an encoded DESCRIPTION for each block */
-    FARO_REMOVE,       /* text: name. Gets BLOCKS_REMOVED. */
-    FARO_REFUSAL,      /* flag: a faro_status, text. Any of the above may get this. */
+    FARO_HELLO = 0x40,   /* count: version. Gets WELCOME. */
+    FARO_WELCOME = 0x41, /* id: of the store, names: its peers */
+    FARO_PUT = 0x42,     /* text: name, level, content, data unless it is uploaded. Gets STORED. */
+    FARO_STORED = 0x43,  /* count: copies */
+    FARO_GET = 0x44,     /* text: name. Gets DESCRIPTION, then a FARO_STREAM_RESPONSE. */
+    FARO_STAT = 0x45,    /* text: name. Gets DESCRIPTION. */
+    FARO_DESCRIPTION = 0x46, /* text: name, level, content, flag: unidentified */
+    FARO_LIST = 0x47,        /* Gets LISTING. */
+    FARO_LISTING = 0x48,     /* names: an encoded DESCRIPTION for each block */
+    FARO_REMOVE = 0x49,      /* text: name. Gets BLOCKS_REMOVED. */
+    FARO_REFUSAL = 0x4a,     /* flag: a faro_status, text. Any of the above may get this. */
 
     FARO_SASL = 0xea,       /* app, data: token. Gets a bare token. */
     FARO_AUTH_ENGINE = 0xfb /* app, data: the rest */

@@ -120,7 +120,9 @@ faro_status faro_socket_listen(int *out, faro_peer *bound, const char *host, uin
 {
     char action[400];
     (void)snprintf(action, sizeof action, "listen on port %u of %s", port, host);
-    FARO_TRY(open_first(out, host, port, 0, action, err));
+    faro_status rc = open_first(out, host, port, 0, action, err);
+    if (*out < 0)
+        return rc;
     struct sockaddr_storage address = {};
     getsockname(*out, (struct sockaddr *)&address, &(socklen_t){sizeof address});
     faro_address_print(bound->address, sizeof bound->address, &address);

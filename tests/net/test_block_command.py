@@ -100,6 +100,24 @@ def test_mistakes_are_named_and_lose_nothing(cluster, tmp_path):
     assert [path.read_text() for path in tmp_path.glob("out*")] == ["kept"]
 
 
+def test_real_disks_that_are_small_or_read_only_are_left_behind(serve, tmp_path):
+    private = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*private, "true"], check=False).returncode != 0:
+        pytest.skip("cannot make a mount namespace")
+    disks = {tmp_path / "small": "size=512k", tmp_path / "tiny": "size=8k", tmp_path / "ro": "ro"}
+    mounts = [
+        f"mkdir '{path}'; mount -t tmpfs -o {how} tmpfs '{path}'" for path, how in disks.items()
+    ]
+    launcher = [*private, "sh", "-ec", "; ".join([*mounts, 'exec "$@"']), "sh"]
+    one = [serve("--local-dir", *disks, launcher=launcher)]
+    sizes = {f"block-{number}": 1_000_000 if number % 2 else 200_000 for number in range(24)}
+    for name, size in sizes.items():
+        block(one, "put", name, data=content(name, size))
+    assert all(block(one, "get", name) == content(name, size) for name, size in sizes.items())
+    assert "No space left on device" in one[0].log.read_text()
+    assert "Read-only file system" in one[0].log.read_text()
+
+
 def test_a_client_with_a_secret_does_not_trust_a_service_without_one(serve):
     assert "without authentication" in block([serve()], "ls", secret="s", code=1)
 

@@ -43,7 +43,7 @@ def test_a_bad_root_is_skipped_and_a_linked_one_is_served(serve, tmp_path):
     (tmp_path / "file").touch()
     (tmp_path / "real").mkdir()
     (tmp_path / "link").symlink_to("real")
-    service = serve("--local-dir", tmp_path / "file/dead", tmp_path / "link")
+    service = serve("--local-dir", tmp_path / "spare", f"{tmp_path}/file/dead,{tmp_path}/link,")
     assert "Failed to create local dir in" in service.log.read_text()
     write_map_output([tmp_path / "link/blockmgr-1"], 0, 0, [b"data"])
     for root in ("link", "real"):

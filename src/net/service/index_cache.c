@@ -70,8 +70,12 @@ void faro_index_cache_close(faro_index_cache *cache)
 {
     if (!cache)
         return;
-    while (cache->table)
-        evict(cache, cache->table);
+    HASH_CLEAR(hh, cache->table);
+    for (entry *e = cache->by_use, *next; e; e = next) {
+        next = e->next;
+        free(e->index);
+        free(e);
+    }
     pthread_mutex_destroy(&cache->mutex);
     free(cache);
 }

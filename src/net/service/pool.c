@@ -147,7 +147,7 @@ static bool is_runnable(pid_t id)
     int fd = open(text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    ssize_t size = read(fd, text, sizeof text - 1);
+    ssize_t size = pread(fd, text, sizeof text - 1, 0);
     close(fd);
     text[size > 0 ? size : 0] = '\0';
     const char *end_of_name = strrchr(text, ')');

@@ -128,7 +128,7 @@ static faro_status make_executor(faro_registry *r, const faro_registration *row,
     if (rc == FARO_OK)
         *out = e;
     else
-        faro_executor_release(e);
+        free(e);
     return rc;
 }
 
@@ -251,8 +251,10 @@ static faro_status revive(faro_registry *r, faro_executor_id id, faro_executor *
     if (e && !directories_are_gone(e)) {
         pthread_mutex_lock(&r->database_mutex);
         *out = look_up(r, &e->key);
-        if (!*out && (rc = save_and_install(r, e, err)) == FARO_OK)
+        if (!*out) {
+            rc = save_and_install(r, e, err);
             *out = look_up(r, &e->key);
+        }
         pthread_mutex_unlock(&r->database_mutex);
     }
     faro_executor_release(e);

@@ -19,8 +19,8 @@ typedef struct faro_stream {
     faro_executor *executor;
     faro_error *unknown; /* In its place: Spark reports an unknown executor chunk by chunk. */
     size_t size_bytes;
-    int32_t served;
-    int32_t count;
+    uint32_t served;
+    uint32_t count;
     faro_block_ref blocks[];
 } faro_stream;
 
@@ -121,7 +121,8 @@ faro_status faro_stream_open(faro_connection *c, const faro_message *request, fa
                                                       : parse_ranges(stream, request, err);
     if (rc == FARO_OK)
         rc = find_executor(c->service, stream, request, err);
-    *reply = (faro_message){.tag = FARO_STREAM_HANDLE, .id = stream->id, .count = stream->count};
+    *reply = (faro_message){
+        .tag = FARO_STREAM_HANDLE, .id = stream->id, .count = (int32_t)stream->count};
     if (rc != FARO_OK || stream->count == 0) {
         free_stream(stream);
         return rc;
@@ -168,9 +169,9 @@ static faro_status send_chunk(faro_connection *c, faro_net_frame header, faro_er
     if (!stream)
         return faro_error_set(err, FARO_ERR_NOT_FOUND,
                               "stream %" PRId64 " is not open on this connection", header.id);
-    if (header.chunk != stream->served)
+    if ((uint32_t)header.chunk != stream->served)
         return faro_error_set(err, FARO_ERR_INVALID,
-                              "Received out-of-order chunk index %" PRId32 " (expected %" PRId32
+                              "Received out-of-order chunk index %" PRId32 " (expected %" PRIu32
                               ")",
                               header.chunk, stream->served);
     faro_byte_range range;
