@@ -97,6 +97,11 @@ class Trial:
     def output(self) -> Path:
         return self.folder / "output"
 
+    @functools.cached_property
+    def faro(self) -> Path:
+        """A copy, as installing makes. The linker's own file is slower to load from the cache."""
+        return FARO.copy_into(self.folder, preserve_metadata=True)
+
     def _gnu_sort(self) -> list[str | Path]:
         columns = [_header(self.input).index(key) + 1 for key in self.job.keys]
         keys = [f"-k{column},{column}{'n' * self.job.numeric}" for column in columns]
@@ -123,7 +128,7 @@ class Trial:
             case "Faro":
                 limits = [f"-m{self.memory_mib}M", f"-j{THREADS}", f"-T{self.folder}"]
                 output = [f"-o{self.output}"] * (self.job.command == "partition")
-                return [FARO, *self.job.arguments(), self.input, *limits, *output]
+                return [self.faro, *self.job.arguments(), self.input, *limits, *output]
             case "GNU sort":
                 return self._gnu_sort() if self.job.kind == "sort" else None
             case "qsv":
