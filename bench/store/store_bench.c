@@ -128,6 +128,8 @@ int main(int argc, char **argv)
     j.in_memory = strcmp(argv[2], "memory") == 0;
     j.persistent = strcmp(argv[2], "persistent") == 0;
     j.directory = open(argv[3], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (j.directory < 0)
+        err(1, "%s", argv[3]);
     size_t size = strtoul(argv[4], nullptr, 10);
     j.bytes = (faro_bytes){memset(allocate(size), 'x', size), size};
     j.count = strtoul(argv[5], nullptr, 10);
