@@ -61,7 +61,7 @@ def assert_same(spark, text):
     with spark.without_faro():
         their_answer, their_joins, without = run(spark, text)
     assert faro["shufflesLeft"] == without["shufflesTaken"] == 0
-    assert (faro["mapOutputs"] > 0) == (without["shufflesLeft"] > 0)
+    assert (faro["shufflesTaken"] > 0) == (without["shufflesLeft"] > 0)
     assert answer == their_answer
     assert joins == their_joins
     return faro
