@@ -1,5 +1,7 @@
 """TPC-H and TPC-DS give the same answers, by the same joins, with and without Faro."""
 
+import functools
+
 import pytest
 from spark_application import Application
 
@@ -33,7 +35,12 @@ TPCDS_TABLES = [
     "web_site",
 ]
 
-IN_TWO_PARTS = {14, 23, 24, 39}
+TPCDS_QUERIES = [
+    f"q{n}{part}" for n in range(1, 100) for part in ("ab" if n in {14, 23, 24, 39} else [""])
+]
+
+# At a smaller scale, these find no rows to shuffle.
+NEED_SCALE_1 = {"q32", "q88", "q90", "q96"}
 
 # With Spark's 10 MB, most of the tables at this scale would be broadcast and never shuffled.
 SETTINGS = {"spark.sql.shuffle.partitions": 200, "spark.sql.autoBroadcastJoinThreshold": "1m"}
@@ -61,40 +68,35 @@ def assert_same(spark, text):
     with spark.without_faro():
         their_answer, their_joins, without = run(spark, text)
     assert faro["shufflesLeft"] == without["shufflesTaken"] == 0
-    assert (faro["shufflesTaken"] > 0) == (without["shufflesLeft"] > 0)
+    assert faro["mapOutputs"] > 0
     assert answer == their_answer
     assert joins == their_joins
-    return faro
 
 
-class TestTpch:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def texts(cls, spark):
-        spark_queries.create_views(spark.session, spark_queries.tpch_tables(1))
-        return spark_queries.queries("tpch")
+@pytest.fixture(scope="module")
+def use(spark):
+    """use(suite, scale) points the views at those tables, and returns the suite's queries."""
 
-    @pytest.mark.parametrize("name", [f"q{n}" for n in range(1, 23)])
-    def test_query(self, spark, texts, name):
-        assert assert_same(spark, texts[name])["mapOutputs"] > 0
-
-
-class TestTpcds:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def texts(cls, spark):
-        tables = {table: data.tpcds_table(table, 0.2) for table in TPCDS_TABLES}
+    @functools.lru_cache(maxsize=1)
+    def use(suite, scale):
+        if suite == "tpch":
+            tables = spark_queries.tpch_tables(scale)
+        else:
+            tables = {table: data.tpcds_table(table, scale) for table in TPCDS_TABLES}
         spark_queries.create_views(spark.session, tables)
-        # Spark's texts have an older name for one column.
-        return {
-            name: text.replace("c_last_review_date", "c_last_review_date_sk")
-            for name, text in spark_queries.queries("tpcds").items()
-        }
+        return spark_queries.queries(suite)
 
-    @pytest.mark.parametrize(
-        "name",
-        [f"q{n}{part}" for n in range(1, 100) for part in ("ab" if n in IN_TWO_PARTS else [""])],
-    )
-    def test_query(self, spark, texts, name):
-        with spark.setting({"spark.sql.shuffle.partitions": 16}):
-            assert_same(spark, texts[name])
+    return use
+
+
+@pytest.mark.parametrize("name", [f"q{n}" for n in range(1, 23)])
+def test_tpch(spark, use, name):
+    assert_same(spark, use("tpch", 1)[name])
+
+
+@pytest.mark.parametrize("name", sorted(TPCDS_QUERIES, key=NEED_SCALE_1.__contains__))
+def test_tpcds(spark, use, name):
+    text = use("tpcds", 1 if name in NEED_SCALE_1 else 0.2)[name]
+    with spark.setting({"spark.sql.shuffle.partitions": 16}):
+        # Spark's texts have an older name for one column.
+        assert_same(spark, text.replace("c_last_review_date", "c_last_review_date_sk"))
