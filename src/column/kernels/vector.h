@@ -293,7 +293,7 @@ INLINE u8v expand_bytes(const uint8_t *from, uint64_t mask)
     }
     return (u8v)(u64v){low, high};
 #else
-    u64v spread;
+    u64v spread = {};
     UNROLLED
     for (size_t lane = 0; lane < LANES; lane++) {
         uint8_t marks = (uint8_t)(mask >> 8 * lane);
