@@ -68,9 +68,11 @@ def assert_same(spark, text):
     with spark.without_faro():
         their_answer, their_joins, without = run(spark, text)
     assert faro["shufflesLeft"] == without["shufflesTaken"] == 0
-    assert faro["mapOutputs"] > 0
+    # Adaptive execution drops every exchange above a join that it finds empty.
+    assert (faro["mapOutputs"] > 0) == (without["shufflesLeft"] > 0)
     assert answer == their_answer
     assert joins == their_joins
+    return faro
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +93,7 @@ def use(spark):
 
 @pytest.mark.parametrize("name", [f"q{n}" for n in range(1, 23)])
 def test_tpch(spark, use, name):
-    assert_same(spark, use("tpch", 1)[name])
+    assert assert_same(spark, use("tpch", 1)[name])["mapOutputs"] > 0
 
 
 @pytest.mark.parametrize("name", sorted(TPCDS_QUERIES, key=NEED_SCALE_1.__contains__))
