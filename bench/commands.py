@@ -292,11 +292,11 @@ def _report_alone(
     )
 
 
-def main(quick: bool) -> None:
+def compare_all(quick: bool, scale: float) -> None:
     report = Report("commands")
     if not QSV:
         print("qsv is left out, as it is not on the PATH.", file=sys.stderr)
-    scale, rounds = (0.1, 1) if quick else (1, 3)
+    rounds = 1 if quick else 3
     lineitem = data.tpch_table("lineitem", scale, "csv")
     large = [(job, lineitem) for job in (LINEITEM_JOBS[::2] if quick else LINEITEM_JOBS)]
     if not quick:
@@ -326,11 +326,17 @@ def main(quick: bool) -> None:
         _report_alone(report, [lineitem], [], rounds)
 
 
+def main(quick: bool) -> None:
+    compare_all(quick, scale=0.1 if quick else 1)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", action="store_true", help="needs 30 GB of disk")
-    if parser.parse_args().scale:
+    parser.add_argument("--once", action="store_true", help="the quick form's jobs, at full size")
+    arguments = parser.parse_args()
+    if arguments.scale:
         tables = [data.tpch_table("lineitem", scale, "csv") for scale in (1, 10)]
         _report_alone(Report("commands-scale"), tables, LINEITEM_JOBS[::2], rounds=1)
     else:
-        main(quick=False)
+        compare_all(quick=arguments.once, scale=1)
