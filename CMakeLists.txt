@@ -27,6 +27,7 @@ endif()
 
 if(FARO_BUILD_TESTS)
   enable_testing()
+  include(cmake/Tests.cmake)
   foreach(part IN ITEMS tests/unit tests/net tests/faults tests/fuzz examples bench/native)
     add_subdirectory(${part})
   endforeach()

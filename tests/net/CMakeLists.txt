@@ -3,13 +3,7 @@ if(NOT TARGET faro_net)
   return()
 endif()
 
-file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
-foreach(source IN LISTS test_sources)
-  cmake_path(GET source STEM name)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE faro_net faro_test_support json-c)
-  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-endforeach()
+faro_add_tests(LIBRARIES faro_net faro_test_support json-c WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # One measurement of the block store, for `python -m bench service`.
 add_executable(store_bench ${PROJECT_SOURCE_DIR}/bench/store/store_bench.c)

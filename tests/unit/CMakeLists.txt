@@ -5,10 +5,4 @@ target_include_directories(faro_test_support PUBLIC
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(faro_test_support PUBLIC faro_static cmocka)
 
-file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
-foreach(source IN LISTS test_sources)
-  cmake_path(GET source STEM name)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE faro_test_support)
-  add_test(NAME ${name} COMMAND ${name})
-endforeach()
+faro_add_tests(LIBRARIES faro_test_support)

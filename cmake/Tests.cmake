@@ -1,0 +1,12 @@
+# faro_add_tests(LIBRARIES lib... [WORKING_DIRECTORY dir])
+# Makes each test_*.c of the calling folder a program of its own, and a test.
+function(faro_add_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" WORKING_DIRECTORY LIBRARIES)
+  file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+  foreach(source IN LISTS test_sources)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}")
+  endforeach()
+endfunction()
