@@ -1,16 +1,11 @@
 #include "storage/store/content.h"
 
+#include "base/cpu.h"
+#include "storage/store/digest.h"
+
 #include <stdlib.h>
 
 constexpr size_t PIECE_BYTES = 128 << 10;
-
-static faro_content content_from(uint64_t size_bytes, XXH128_hash_t hash)
-{
-    faro_content content = {.size_bytes = size_bytes};
-    faro_store_be64(content.digest, hash.high64);
-    faro_store_be64(content.digest + 8, hash.low64);
-    return content;
-}
 
 void faro_hasher_start(faro_hasher *h)
 {
@@ -18,19 +13,38 @@ void faro_hasher_start(faro_hasher *h)
     XXH3_128bits_reset(&h->state);
 }
 
+static void update_baseline(void *state, faro_bytes bytes)
+{
+    XXH3_128bits_update(state, bytes.data, bytes.size);
+}
+
 void faro_hasher_add(faro_hasher *h, faro_bytes bytes)
 {
-    XXH3_128bits_update(&h->state, bytes.data, bytes.size);
+    static void (*const updates[FARO_ISA_COUNT])(void *, faro_bytes) = {
+        [FARO_ISA_BASELINE] = update_baseline,
+#ifdef __x86_64__
+        [FARO_ISA_AVX2] = faro_digest_update_avx2,
+        [FARO_ISA_AVX512] = faro_digest_update_avx512,
+#endif
+    };
+    updates[faro_cpu_isa()](&h->state, bytes);
 }
 
 faro_content faro_hasher_content(const faro_hasher *h)
 {
-    return content_from(h->state.totalLen, XXH3_128bits_digest(&h->state));
+    XXH128_hash_t hash = XXH3_128bits_digest(&h->state);
+    faro_content content = {.size_bytes = h->state.totalLen};
+    faro_store_be64(content.digest, hash.high64);
+    faro_store_be64(content.digest + 8, hash.low64);
+    return content;
 }
 
 faro_content faro_content_of(faro_bytes bytes)
 {
-    return content_from(bytes.size, XXH3_128bits(bytes.data, bytes.size));
+    faro_hasher hasher;
+    faro_hasher_start(&hasher);
+    faro_hasher_add(&hasher, bytes);
+    return faro_hasher_content(&hasher);
 }
 
 faro_status faro_content_of_file(faro_content *out, const faro_file *file, uint64_t size_bytes,
