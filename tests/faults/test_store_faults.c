@@ -1,8 +1,9 @@
-/* Sweeps through the block store: what it has acknowledged stays, and what failed leaves nothing.
- */
+/* Sweeps through the block store: what it acknowledged stays, and what failed leaves nothing. */
 #include "base/bytes.h"
 #include "base/status.h"
 #include "faults/sweep.h"
+#include "storage/tree.h"
+#include "support/disks.h"
 #include "support/records.h"
 #include "support/store_fixture.h"
 
@@ -177,11 +178,57 @@ static void finding_blocks_again(void **state)
     sweep_faults(&(sweep){&j, nullptr, reopen, inspect_reopened});
 }
 
+typedef struct two_roots {
+    faro_path roots[2];
+    faro_store *store;
+} two_roots;
+
+static faro_status open_roots(two_roots *t, size_t first, size_t count, faro_error *err)
+{
+    const char *roots[] = {t->roots[0].text, t->roots[1].text};
+    const faro_store_options options = {.persistent_roots = roots + first,
+                                        .persistent_root_count = count};
+    return faro_store_open(&t->store, &options, err);
+}
+
+/* Each root gets the name while the other is away, the second with a longer block. */
+static void put_on_each_root(void *context)
+{
+    two_roots *t = context;
+    for (size_t i = 0; i < 2; i++) {
+        assert_int_equal(faro_tree_remove(t->roots[i].text), 0);
+        assert_ok(open_roots(t, i, 1, &err));
+        assert_ok(put_as_bytes(t->store, "block", BLOCK_BYTES + i, "DISK_ONLY", &err));
+        faro_store_close(t->store);
+    }
+}
+
+static faro_status open_both_roots(void *context, faro_error *err)
+{
+    return open_roots(context, 0, 2, err);
+}
+
+static void inspect_later_file(void *context, faro_status)
+{
+    two_roots *t = context;
+    faro_store_close(t->store);
+    assert_ok(open_both_roots(t, &err));
+    assert_holds(t->store, "block", BLOCK_BYTES + 1);
+    faro_store_close(t->store);
+}
+
+static void the_later_of_two_files_is_never_deleted(void **state)
+{
+    two_roots t = {.roots = {path_in(*state, "0"), path_in(*state, "1")}};
+    sweep_faults(&(sweep){&t, put_on_each_root, open_both_roots, inspect_later_file});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         temp_dir_test(every_operation),
         temp_dir_test(finding_blocks_again),
+        temp_dir_test(the_later_of_two_files_is_never_deleted),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -38,17 +38,24 @@ static faro_status read_trailer(faro_trailer *out, const faro_disk_file *found, 
     return rc;
 }
 
+/* A file whose trailer could not be read has no time, and may yet prove to be the later one. */
+static void discard_if_older(faro_store *s, const char *name, const faro_block_file *file)
+{
+    if (file->written_ns > 0)
+        faro_archive_discard(s->archive, name, file);
+}
+
 /* Two roots hold one name if it was put again while the first was missing, or a crash came between
  * a rewrite and the deletion of the old file. The later file wins. */
 static void adopt(faro_store *s, faro_stored_block *b, const faro_trailer *trailer,
                   faro_block_file file)
 {
     if (b->stored && b->file.written_ns >= file.written_ns) {
-        faro_archive_discard(s->archive, b->name, &file);
+        discard_if_older(s, b->name, &file);
         return;
     }
     if (b->stored)
-        faro_archive_discard(s->archive, b->name, &b->file);
+        discard_if_older(s, b->name, &b->file);
     b->stored = b->acknowledged = true;
     b->unidentified = trailer->written_ns == 0;
     b->tell_master = trailer->tell_master;
