@@ -1,5 +1,4 @@
-/* Stands in for libFuzzer: runs a target on its seeds, whole and damaged, and on the given files.
- */
+/* Stands in for libFuzzer: runs a target on its seeds, whole and damaged, and on given files. */
 #include "base/file.h"
 #include "fuzz/harness.h"
 #include "support/check.h"

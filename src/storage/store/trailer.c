@@ -33,7 +33,7 @@ bool faro_trailer_decode(faro_trailer *out, const uint8_t in[static FARO_TRAILER
         .tell_master = in[34],
     };
     memcpy(out->content.digest, in, sizeof out->content.digest);
-    return faro_load_le32(in + CHECKED_BYTES) == checksum(in, name) &&
+    return faro_load_le32(in + CHECKED_BYTES) == checksum(in, name) && in[34] <= 1 &&
            in[35] == FARO_STORE_FORMAT_VERSION && faro_level_is_valid(out->level) &&
            out->content.size_bytes == file_bytes - FARO_TRAILER_BYTES;
 }
