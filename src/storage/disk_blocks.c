@@ -1,16 +1,15 @@
 /* Blocks by id: where their bytes are, and new temp blocks. */
 #include <faro/block.h>
 
-#include "base/bytes.h"
+#include "storage/index_file.h"
 #include "storage/temp_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
-
-constexpr size_t OFFSET_BYTES = 8;
 
 static faro_status find_file(const faro_disk *disk, const faro_block_id *id, faro_path *out,
                              faro_error *err)
@@ -34,17 +33,10 @@ static faro_status read_range(const faro_file *index, uint64_t first, uint64_t e
 {
     uint64_t index_bytes = 0;
     FARO_TRY(faro_file_size(index, &index_bytes, err));
-    if (index_bytes == 0 || index_bytes % OFFSET_BYTES != 0)
-        return faro_error_set(err, FARO_ERR_CORRUPT, "%s is not a whole number of offsets",
-                              index->path);
-    if (end >= index_bytes / OFFSET_BYTES)
-        return faro_error_set(err, FARO_ERR_NOT_FOUND, "%s has only %" PRIu64 " partitions",
-                              index->path, index_bytes / OFFSET_BYTES - 1);
-    uint8_t offsets[2][OFFSET_BYTES];
-    FARO_TRY(faro_file_read(index, first * OFFSET_BYTES, offsets[0], OFFSET_BYTES, err));
-    FARO_TRY(faro_file_read(index, end * OFFSET_BYTES, offsets[1], OFFSET_BYTES, err));
-    out->offset = faro_load_be64(offsets[0]);
-    uint64_t end_offset = faro_load_be64(offsets[1]);
+    FARO_TRY(faro_index_check_reaches(index, index_bytes, end, err));
+    uint64_t end_offset = 0;
+    FARO_TRY(faro_index_read_entry(index, first, &out->offset, err));
+    FARO_TRY(faro_index_read_entry(index, end, &end_offset, err));
 
     uint64_t data_bytes = 0; /* A map without records has no data file. */
     if (end_offset > 0)

@@ -1,5 +1,8 @@
 #include "net/service/resolver.h"
 
+#include "shuffle/map_files.h"
+#include "storage/index_file.h"
+
 #include <faro/checksum.h>
 #include <faro/log.h>
 
@@ -7,24 +10,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-constexpr size_t ENTRY_BYTES = 8;
-
 static faro_status open_map_file(faro_file *out, struct stat *status, const faro_executor *executor,
-                                 faro_block_ref block, const char *suffix, faro_error *err)
+                                 faro_block_ref block, faro_map_file which, faro_checksum algorithm,
+                                 faro_error *err)
 {
-    char name[96];
-    (void)snprintf(name, sizeof name, "shuffle_%" PRId32 "_%" PRId64 "_0.%s", block.id,
-                   block.map_id, suffix);
-    return faro_confined_open(out, status, faro_executor_directories(executor), name, err);
-}
-
-static faro_status read_entry(const faro_file *file, uint64_t position, uint64_t *out,
-                              faro_error *err)
-{
-    uint8_t bytes[ENTRY_BYTES];
-    FARO_TRY(faro_file_read(file, position * ENTRY_BYTES, bytes, sizeof bytes, err));
-    *out = faro_load_be64(bytes);
-    return FARO_OK;
+    faro_map_files files = {
+        .shuffle_id = block.id, .map.map_id = block.map_id, .algorithm = algorithm};
+    return faro_confined_open(out, status, faro_executor_directories(executor),
+                              faro_map_files_name(&files, which).text, err);
 }
 
 /* An index that does not end where the data does is not cached: its writer may be half way through
@@ -38,10 +31,10 @@ static faro_status read_and_cache(const faro_open_block *open, faro_index_cache 
         return faro_error_no_memory(err, size);
     faro_status rc = faro_file_read(file, 0, index, size, err);
     if (rc == FARO_OK)
-        *out = (faro_byte_range){faro_load_be64(index + block.first * ENTRY_BYTES),
-                                 faro_load_be64(index + block.end * ENTRY_BYTES)};
+        *out = (faro_byte_range){faro_load_be64(index + block.first * FARO_INDEX_ENTRY_BYTES),
+                                 faro_load_be64(index + block.end * FARO_INDEX_ENTRY_BYTES)};
     if (rc == FARO_OK &&
-        faro_load_be64(index + size - ENTRY_BYTES) == (uint64_t)open->status.st_size)
+        faro_load_be64(index + size - FARO_INDEX_ENTRY_BYTES) == (uint64_t)open->status.st_size)
         faro_index_cache_add(cache, open->key, &open->status, index, size);
     else
         free(index);
@@ -52,16 +45,11 @@ static faro_status read_range(const faro_open_block *open, faro_index_cache *cac
                               const faro_file *index, size_t size, faro_block_ref block,
                               faro_byte_range *out, faro_error *err)
 {
-    if (size == 0 || size % ENTRY_BYTES != 0)
-        return faro_error_set(err, FARO_ERR_CORRUPT, "%s is not a whole number of offsets",
-                              index->path);
-    if (block.end >= size / ENTRY_BYTES)
-        return faro_error_set(err, FARO_ERR_NOT_FOUND, "%s has only %zu partitions", index->path,
-                              size / ENTRY_BYTES - 1);
+    FARO_TRY(faro_index_check_reaches(index, size, block.end, err));
     if (open->file.path && faro_index_cache_admits(cache, size))
         return read_and_cache(open, cache, index, size, block, out, err);
-    FARO_TRY(read_entry(index, block.first, &out->start, err));
-    return read_entry(index, block.end, &out->end, err);
+    FARO_TRY(faro_index_read_entry(index, block.first, &out->start, err));
+    return faro_index_read_entry(index, block.end, &out->end, err);
 }
 
 static faro_status open_data(faro_open_block *open, const faro_executor *executor,
@@ -72,7 +60,8 @@ static faro_status open_data(faro_open_block *open, const faro_executor *executo
         return FARO_OK;
     faro_file_close(&open->file);
     open->key = key;
-    faro_status rc = open_map_file(&open->file, &open->status, executor, block, "data", err);
+    faro_status rc = open_map_file(&open->file, &open->status, executor, block, FARO_MAP_DATA,
+                                   FARO_CHECKSUM_NONE, err);
     if (rc != FARO_OK)
         open->status = (struct stat){};
     return rc == FARO_ERR_NOT_FOUND ? FARO_OK : rc;
@@ -89,7 +78,8 @@ static faro_status resolve_partitions(faro_open_block *open, faro_index_cache *c
     if (!faro_index_cache_find(cache, open->key, &open->status, block.first, block.end, out)) {
         faro_file index;
         struct stat status;
-        FARO_TRY(open_map_file(&index, &status, executor, block, "index", err));
+        FARO_TRY(open_map_file(&index, &status, executor, block, FARO_MAP_INDEX, FARO_CHECKSUM_NONE,
+                               err));
         faro_status rc = read_range(open, cache, &index, (size_t)status.st_size, block, out, err);
         faro_file_close(&index);
         FARO_TRY(rc);
@@ -125,11 +115,10 @@ faro_status faro_resolve_block(faro_open_block *open, faro_index_cache *cache,
 static faro_status stored_checksum(uint64_t *out, const faro_executor *executor,
                                    faro_block_ref block, faro_checksum algorithm, faro_error *err)
 {
-    char suffix[32];
-    (void)snprintf(suffix, sizeof suffix, "checksum.%s", faro_checksum_name(algorithm));
     faro_file file;
-    FARO_TRY(open_map_file(&file, &(struct stat){}, executor, block, suffix, err));
-    faro_status rc = read_entry(&file, block.first, out, err);
+    FARO_TRY(
+        open_map_file(&file, &(struct stat){}, executor, block, FARO_MAP_CHECKSUM, algorithm, err));
+    faro_status rc = faro_index_read_entry(&file, block.first, out, err);
     faro_file_close(&file);
     return rc;
 }

@@ -4,8 +4,7 @@
 #include "net/service/index_cache.h"
 #include "net/service/registry.h"
 
-/* Partitions `first` to `end`, exclusive, of a map output; or, if `is_rdd`, one cached partition.
- */
+/* Partitions [first, end) of a map output or, if `is_rdd`, the cached partition `first`. */
 typedef struct faro_block_ref {
     int64_t map_id;
     int32_t id; /* Of the shuffle or the RDD. */
