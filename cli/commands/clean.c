@@ -79,6 +79,7 @@ static cli_exit run(const void *context, cli_list paths)
             code = CLI_EXIT_FAILED;
         }
     }
+    cli_note_unsearched(&report->unsearched);
     faro_cleaning_free(report);
     return code;
 }

@@ -191,6 +191,7 @@ static cli_exit run(const void *context, cli_list directories)
         cli_note("%s", report->warnings[i]);
         code = CLI_EXIT_FAILED;
     }
+    cli_note_unsearched(&report->unsearched);
     faro_inspection_free(report);
     return code;
 }

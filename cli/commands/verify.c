@@ -19,6 +19,11 @@ static const cli_option options[] = {
     {},
 };
 
+static bool is_unreadable(const faro_fault *fault)
+{
+    return fault->status != FARO_ERR_CORRUPT && fault->status != FARO_ERR_NOT_FOUND;
+}
+
 static void print_fault(const faro_fault *fault)
 {
     if (fault->shuffle_id >= 0) {
@@ -32,11 +37,14 @@ static void print_fault(const faro_fault *fault)
 
 static void print_text(const faro_verification *report)
 {
-    for (size_t i = 0; i < report->fault_count; i++)
+    bool damaged = false;
+    for (size_t i = 0; i < report->fault_count; i++) {
         print_fault(&report->faults[i]);
+        damaged |= !is_unreadable(&report->faults[i]);
+    }
     size_t maps = report->sound_maps + report->damaged_maps;
     if (report->fault_count > 0)
-        printf("Damaged: %s, in %zu of %s.\n",
+        printf("%s: %s, in %zu of %s.\n", damaged ? "Damaged" : "Unreadable",
                cli_counted(report->fault_count, "fault", "faults").text, report->damaged_maps,
                cli_counted(maps, "map output", "map outputs").text);
     else if (maps == 0)
@@ -74,9 +82,9 @@ static cli_exit print_json(const faro_verification *report)
         cli_json_id(o, "partition",
                     fault->partition == FARO_WHOLE_OUTPUT ? -1 : (int64_t)fault->partition);
         cli_json_text(o, "kind",
-                      fault->status == FARO_ERR_CORRUPT     ? "damaged"
-                      : fault->status == FARO_ERR_NOT_FOUND ? "missing"
-                                                            : "unreadable");
+                      is_unreadable(fault)                ? "unreadable"
+                      : fault->status == FARO_ERR_CORRUPT ? "damaged"
+                                                          : "missing");
         cli_json_text(o, "path", fault->path);
         cli_json_text(o, "message", fault->message);
     }
@@ -96,6 +104,7 @@ static cli_exit run(const void *context, cli_list directories)
         print_text(report);
     else if (print_json(report) != CLI_EXIT_OK)
         code = CLI_EXIT_FAILED;
+    cli_note_unsearched(&report->unsearched);
     faro_verification_free(report);
     return code;
 }

@@ -2,8 +2,7 @@
  *
  * Each call adds to an object under `key`, or to an array if `key` is nullptr. Running out of
  * memory is remembered and reported by cli_json_print, so that no other call need be checked. */
-#ifndef CLI_TOOLS_JSON_H
-#define CLI_TOOLS_JSON_H
+#pragma once
 
 #include <faro/tools.h>
 
@@ -28,5 +27,3 @@ void cli_json_usage(json_object *object, faro_usage usage);
 
 /* Prints and frees the document. */
 cli_exit cli_json_print(json_object *document);
-
-#endif

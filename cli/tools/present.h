@@ -1,6 +1,5 @@
 /* What the offline tools share in how they take paths and word their reports. */
-#ifndef CLI_TOOLS_PRESENT_H
-#define CLI_TOOLS_PRESENT_H
+#pragma once
 
 #include <faro/tools.h>
 #include <inttypes.h>
@@ -35,6 +34,15 @@ static inline cli_phrase cli_counted(uint64_t count, const char *one, const char
     return out;
 }
 
+static inline void cli_note_unsearched(const faro_unsearched *unsearched)
+{
+    if (unsearched->count == 1)
+        cli_note("there is no permission to search %s", unsearched->first.text);
+    else if (unsearched->count > 1)
+        cli_note("there is no permission to search %s, and %zu more", unsearched->first.text,
+                 unsearched->count - 1);
+}
+
 /* Such as "40 s" or "3 d". */
 static inline cli_phrase cli_format_age(uint64_t age_s)
 {
@@ -50,5 +58,3 @@ static inline cli_phrase cli_format_age(uint64_t age_s)
              units[unit].name);
     return out;
 }
-
-#endif

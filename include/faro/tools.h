@@ -1,8 +1,11 @@
 /* Examines shuffle directories from outside, Spark's or Faro's, also while they are in use.
  *
- * Each path is a `blockmgr-*` directory or a directory with some below it. Codecs and checksums are
- * found from the files. A map output's three files may lie on different disks, so give all the
- * local directories of an executor together. No symbolic link below a path is followed. */
+ * Each path is a `blockmgr-*` directory or a directory with some below it. Except in cleaning, a
+ * block's file stands for its `blockmgr-*` directory. Codecs and checksums are found from the
+ * files. A map output's three files may lie on different disks, so give all the local directories
+ * of an executor together. No symbolic link below a path is followed.
+ *
+ * All functions are thread-safe. A report owns all that it points to. */
 #ifndef FARO_TOOLS_H
 #define FARO_TOOLS_H
 
@@ -19,6 +22,12 @@ typedef struct faro_usage {
     uint64_t files;
     uint64_t bytes;
 } faro_usage;
+
+/* Directories that the user may not enter, and that may have `blockmgr-*` directories below. */
+typedef struct faro_unsearched {
+    size_t count;
+    faro_path first;
+} faro_unsearched;
 
 /* For a fault that belongs to no one partition. */
 #define FARO_WHOLE_OUTPUT UINT32_MAX
@@ -73,6 +82,7 @@ typedef struct faro_inspection {
     size_t temp_file_count;
     const char *const *warnings; /* One for each directory that could not be listed. */
     size_t warning_count;
+    faro_unsearched unsearched;
 } faro_inspection;
 
 /* On success the caller owns *out. It reads the indexes, and only a sample of the data. */
@@ -102,6 +112,7 @@ typedef struct faro_verification {
     uint64_t decoded_bytes;
     const faro_fault *faults; /* By shuffle, map and partition. */
     size_t fault_count;
+    faro_unsearched unsearched;
 } faro_verification;
 
 /* Checks each map output's index and checksums, and decodes every block. Damage is no failure of
@@ -145,6 +156,7 @@ typedef struct faro_leftover {
 typedef struct faro_cleaning {
     const faro_leftover *leftovers; /* By path. */
     size_t count;
+    faro_unsearched unsearched;
 } faro_cleaning;
 
 /* Lists what may be garbage and, with `delete_them`, deletes what its kind allows. A path may also

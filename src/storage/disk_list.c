@@ -58,7 +58,7 @@ static faro_status list_subdirectory(const listing *l, int parent_fd, const char
     return rc;
 }
 
-static bool is_subdirectory_name(const char *name)
+bool faro_is_subdirectory_name(const char *name)
 {
     size_t digits = strspn(name, "0123456789abcdef");
     return digits >= 2 && name[digits] == '\0';
@@ -74,7 +74,7 @@ faro_status faro_directory_list_files(const char *directory, faro_disk_visitor *
     listing l = {directory, visit, context};
     faro_status rc = FARO_OK;
     for (const struct dirent64 *entry; rc == FARO_OK && (entry = faro_directory_next(&reader));)
-        if (is_subdirectory_name(entry->d_name))
+        if (faro_is_subdirectory_name(entry->d_name))
             rc = list_subdirectory(&l, reader.fd, entry->d_name, err);
     close(reader.fd);
     if (rc == FARO_OK && reader.os_error)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -209,6 +210,12 @@ WRAP(ssize_t, pwrite, int fd, const void *data, size_t size, off_t offset)
 WRAP(int, fsync, int fd)
 {
     return io_fails(CHANGES, fd, nullptr) ? -1 : 0;
+}
+
+/* The library polls only to pause for other processes, and a sweep has none. */
+WRAP(int, poll, struct pollfd *, nfds_t, int)
+{
+    return 0;
 }
 
 /* clang-format off */

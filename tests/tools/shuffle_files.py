@@ -10,8 +10,9 @@ from compression import zstd
 from typing import NamedTuple
 
 
-def run(faro, *arguments, code=0):
-    result = subprocess.run([faro, *map(str, arguments)], capture_output=True, check=False)
+def run(faro, *arguments, code=0, launcher=()):
+    command = [*launcher, faro, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, check=False)
     assert result.returncode == code, (result.stdout, result.stderr)
     return result
 

@@ -146,3 +146,31 @@ def test_a_busy_executor_is_sound(faro, tmp_path):
 def test_a_missing_directory_is_an_error(faro, tmp_path):
     assert b"No such file" in run(faro, "verify", tmp_path / "absent", code=1).stderr
     assert b"no finished map outputs" in run(faro, "verify", tmp_path).stdout
+
+
+def test_a_file_stands_for_its_directory(faro, tmp_path):
+    files = write_map([new_blockmgr(tmp_path)], 0, 0, sample_streams())
+    flip_byte(files.data, 3)
+    for path in (files.data, files.data.parent):
+        assert report(faro, "verify", path, code=1)["damaged_maps"] == 1
+
+
+def test_a_lack_of_permission_is_neither_damage_nor_silence(faro, tmp_path):
+    unprivileged = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    private = tmp_path / "private"
+    files = write_map([new_blockmgr(private)], 0, 0, sample_streams())
+    files.data.chmod(0)
+    assert (
+        b"Unreadable: 1 fault"
+        in run(faro, "verify", tmp_path, code=1, launcher=unprivileged).stdout
+    )
+    private.chmod(0)
+    for *arguments, code in [
+        ("verify", 0),
+        ("inspect", 0),
+        ("clean", 0),
+        ("cat", "shuffle_0_0_0", 1),
+    ]:
+        result = run(faro, *arguments, tmp_path, code=code, launcher=unprivileged)
+        assert f"no permission to search {private}" in result.stderr.decode()
+    private.chmod(0o700)

@@ -174,6 +174,26 @@ static faro_status open_stored(target *t, const faro_survey *s, const char *name
     return found ? faro_file_open(&t->file, found, O_RDONLY, err) : not_found(name, err);
 }
 
+/* What was not found may be where the survey could not look. */
+static faro_status explain_absence(const faro_survey *s, faro_error *err)
+{
+    const faro_surveyed_directory *failed = faro_survey_first_failure(s);
+    if (failed)
+        return faro_error_set(err, failed->status, "%s; %s", err->message, failed->failure);
+    if (s->unsearched.count > 0)
+        return faro_error_set(err, FARO_ERR_NOT_FOUND, "%s; there is no permission to search %s",
+                              err->message, s->unsearched.first.text);
+    return FARO_ERR_NOT_FOUND;
+}
+
+static faro_status open_target(target *t, const faro_survey *s, const faro_block_id *id,
+                               const char *name, faro_error *err)
+{
+    faro_status rc = id->kind <= FARO_BLOCK_SHUFFLE_CHECKSUM ? open_map(t, s, id, name, err)
+                                                             : open_stored(t, s, name, err);
+    return rc == FARO_ERR_NOT_FOUND ? explain_absence(s, err) : rc;
+}
+
 faro_status faro_cat(faro_path_list where, const faro_block_id *id, bool as_stream,
                      faro_batch_visitor *visit, void *context, faro_error *err)
 {
@@ -184,8 +204,7 @@ faro_status faro_cat(faro_path_list where, const faro_block_id *id, bool as_stre
     framing f = {};
     faro_status rc = faro_survey_take(&survey, where, err);
     if (rc == FARO_OK)
-        rc = id->kind <= FARO_BLOCK_SHUFFLE_CHECKSUM ? open_map(&t, &survey, id, name.text, err)
-                                                     : open_stored(&t, &survey, name.text, err);
+        rc = open_target(&t, &survey, id, name.text, err ? err : &(faro_error){});
     if (rc == FARO_OK)
         rc = visit_target(&t, (pass){false, check_framing, &f}, err);
     if (rc == FARO_OK)

@@ -1,6 +1,7 @@
 /* Everything is listed before anything is deleted, so a path that is refused costs nothing. */
 #include "base/bytes.h"
-#include "shuffle/tools/pool.h"
+#include "shuffle/tools/arena.h"
+#include "shuffle/tools/items.h"
 #include "shuffle/tools/search.h"
 #include "storage/disk_list.h"
 #include "storage/scratch.h"
@@ -20,7 +21,7 @@ typedef struct candidate {
 
 typedef struct cleaning {
     faro_cleaning report; /* First, so that one converts to the other. */
-    faro_pool pool;
+    faro_arena arena;
     faro_buffer candidates;
     const char *named_path; /* The path that is being searched. */
 } cleaning;
@@ -28,7 +29,7 @@ typedef struct cleaning {
 static faro_status add_candidate(cleaning *c, faro_leftover leftover, faro_error *err)
 {
     candidate added = {leftover, strcmp(leftover.path, c->named_path) == 0};
-    FARO_TRY(faro_pool_copy(&c->pool, &added.leftover.path, leftover.path, err));
+    FARO_TRY(faro_arena_copy(&c->arena, &added.leftover.path, leftover.path, err));
     return faro_buffer_append(&c->candidates, &added, sizeof added, err);
 }
 
@@ -47,7 +48,7 @@ static faro_status note_failure(cleaning *c, faro_leftover *leftover, int os_err
 {
     faro_error failure;
     faro_error_set_os(&failure, os_error, "cannot %s %s", action, leftover->path);
-    return faro_pool_copy(&c->pool, &leftover->failure, failure.message, err);
+    return faro_arena_copy(&c->arena, &leftover->failure, failure.message, err);
 }
 
 static faro_status count_entry(cleaning *c, faro_leftover *directory, const FTSENT *entry,
@@ -82,30 +83,40 @@ static faro_status measure(cleaning *c, faro_leftover *directory, faro_error *er
     faro_status rc = FARO_OK;
     for (const FTSENT *entry; rc == FARO_OK && (entry = fts_read(walk));)
         rc = count_entry(c, directory, entry, err);
+    if (rc == FARO_OK && errno != 0) /* At the end, fts_read clears it. */
+        rc = note_failure(c, directory, errno, "list", err);
     fts_close(walk);
     return rc;
 }
 
-static faro_leftover_kind kind_of_directory(const char *path)
+/* A scratch directory counts as in use unless its lock can be had. */
+static faro_status find_kind(cleaning *c, faro_leftover *directory, faro_error *err)
 {
-    if (!faro_scratch_is_name(basename(path)))
-        return FARO_LEFTOVER_SPARK;
+    directory->kind = FARO_LEFTOVER_SPARK;
+    if (!faro_scratch_is_name(basename(directory->path)))
+        return FARO_OK;
     int lock_fd = -1;
-    if (faro_scratch_claim(path, &lock_fd) != 0)
-        return FARO_LEFTOVER_IN_USE;
-    close(lock_fd);
-    return FARO_LEFTOVER_ABANDONED;
+    int os_error = faro_scratch_claim(directory->path, &lock_fd);
+    directory->kind = os_error ? FARO_LEFTOVER_IN_USE : FARO_LEFTOVER_ABANDONED;
+    if (!os_error)
+        close(lock_fd);
+    else if (os_error != EWOULDBLOCK && os_error != EACCES && os_error != ENOENT)
+        return note_failure(c, directory, os_error, "lock", err);
+    return FARO_OK;
 }
 
 static faro_status add_directory(void *context, const char *path, faro_error *err)
 {
     cleaning *c = context;
+    faro_leftover directory = {.path = path};
     struct stat status;
-    if (lstat(path, &status) != 0)
+    if (lstat(path, &status) == 0)
+        directory.age_s = faro_age_s(faro_modified_ns(&status));
+    else if (errno == ENOENT)
         return FARO_OK; /* Its owner has just deleted it. */
-    faro_leftover directory = {.kind = kind_of_directory(path),
-                               .path = path,
-                               .age_s = faro_age_s(faro_modified_ns(&status))};
+    else
+        FARO_TRY(note_failure(c, &directory, errno, "examine", err));
+    FARO_TRY(find_kind(c, &directory, err));
     FARO_TRY(measure(c, &directory, err));
     return add_candidate(c, directory, err);
 }
@@ -113,15 +124,8 @@ static faro_status add_directory(void *context, const char *path, faro_error *er
 /* Whether `path` is `blockmgr-*` / subdirectory / temp file, and the directory is not scratch. */
 static bool is_sparks_temp_file(faro_path path)
 {
-    if (!faro_is_temp_name(basename(path.text)))
-        return false;
-    for (int level = 0; level < 2; level++) {
-        char *slash = strrchr(path.text, '/');
-        if (!slash)
-            return false;
-        *slash = '\0';
-    }
-    return faro_is_blockmgr_path(path.text) && !faro_scratch_is_name(basename(path.text));
+    return faro_is_temp_name(basename(path.text)) && faro_climb_to_blockmgr(&path) &&
+           !faro_scratch_is_name(basename(path.text));
 }
 
 static faro_status add_path(cleaning *c, const char *given, faro_error *err)
@@ -140,9 +144,9 @@ static faro_status add_path(cleaning *c, const char *given, faro_error *err)
                               "%s is a symbolic link, which is not followed: give the real path",
                               given);
     FARO_TRY(faro_search_resolve(&path, given, err));
-    FARO_TRY(faro_pool_copy(&c->pool, &c->named_path, path.text, err));
+    FARO_TRY(faro_arena_copy(&c->arena, &c->named_path, path.text, err));
     if (S_ISDIR(status.st_mode))
-        return faro_search(path.text, add_directory, c, err);
+        return faro_search(path.text, add_directory, c, &c->report.unsearched, err);
     if (!S_ISREG(status.st_mode) || !is_sparks_temp_file(path))
         return faro_error_set(err, FARO_ERR_INVALID,
                               "%s is neither a directory nor a temp file in one of Spark's", given);
@@ -198,7 +202,7 @@ static faro_status clean(cleaning *c, faro_path_list where, bool delete_them, fa
     FARO_SORT_ITEMS(c->candidates, candidate, compare_candidates);
     const candidate *found = FARO_ITEMS(c->candidates, candidate);
     size_t count = FARO_ITEM_COUNT(c->candidates, candidate);
-    faro_leftover *leftovers = faro_pool_allocate(&c->pool, count * sizeof *leftovers, err);
+    faro_leftover *leftovers = faro_arena_allocate(&c->arena, count * sizeof *leftovers, err);
     if (!leftovers)
         return FARO_ERR_NO_MEMORY;
     c->report.leftovers = leftovers;
@@ -232,7 +236,7 @@ void faro_cleaning_free(faro_cleaning *report)
     cleaning *c = (cleaning *)report;
     if (!c)
         return;
-    faro_pool_free(&c->pool);
+    faro_arena_free(&c->arena);
     faro_buffer_free(&c->candidates);
     free(c);
 }

@@ -79,7 +79,7 @@ faro_status faro_survey_find_executors(faro_survey *s, faro_error *err)
 {
     faro_surveyed_directory *directories = FARO_ITEMS(s->directories, faro_surveyed_directory);
     size_t count = FARO_ITEM_COUNT(s->directories, faro_surveyed_directory);
-    placement *placements = faro_pool_allocate(&s->pool, count * sizeof *placements, err);
+    placement *placements = faro_arena_allocate(&s->arena, count * sizeof *placements, err);
     if (!placements)
         return FARO_ERR_NO_MEMORY;
     for (size_t i = 0; i < FARO_ITEM_COUNT(s->files, faro_surveyed_file); i++) {

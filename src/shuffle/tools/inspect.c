@@ -64,7 +64,7 @@ static faro_status add_probed_map(inspection *in, faro_shuffle_summary *summary,
     if (!summary->partition_bytes) {
         summary->partitions = probe->partitions;
         summary->partition_bytes =
-            faro_pool_allocate(&in->survey.pool, probe->partitions * sizeof(uint64_t), err);
+            faro_arena_allocate(&in->survey.arena, probe->partitions * sizeof(uint64_t), err);
         if (!summary->partition_bytes)
             return FARO_ERR_NO_MEMORY;
     }
@@ -188,6 +188,7 @@ static faro_status inspect(inspection *in, faro_path_list where, faro_error *err
         if (failure)
             FARO_TRY(faro_buffer_append(&in->warnings, &failure, sizeof failure, err));
     }
+    report->unsearched = in->survey.unsearched;
     report->shuffles = FARO_ITEMS(in->shuffles, faro_shuffle_summary);
     report->shuffle_count = FARO_ITEM_COUNT(in->shuffles, faro_shuffle_summary);
     report->temp_files = FARO_ITEMS(in->temp_files, faro_temp_file_info);

@@ -5,6 +5,7 @@
  * it takes the one written nearest in time. */
 #include "base/bytes.h"
 #include "shuffle/tools/survey.h"
+#include "storage/index_file.h"
 
 #include <fcntl.h>
 
@@ -41,14 +42,13 @@ static int compare_files(const void *a, const void *b)
 /* Why an index cannot be read is for whoever goes on to use it to say. */
 static uint64_t last_offset(const faro_surveyed_file *index)
 {
-    uint8_t entry[8];
+    uint64_t entries = index->size_bytes / FARO_INDEX_ENTRY_BYTES;
+    uint64_t offset = 0;
     faro_file file = {};
-    bool known = index->size_bytes >= sizeof entry &&
-                 faro_file_open(&file, index->path, O_RDONLY, nullptr) == FARO_OK &&
-                 faro_file_read(&file, index->size_bytes - sizeof entry, entry, sizeof entry,
-                                nullptr) == FARO_OK;
+    bool known = entries > 0 && faro_file_open(&file, index->path, O_RDONLY, nullptr) == FARO_OK &&
+                 faro_index_read_entry(&file, entries - 1, &offset, nullptr) == FARO_OK;
     faro_file_close(&file);
-    return known ? faro_load_be64(entry) : UINT64_MAX;
+    return known ? offset : UINT64_MAX;
 }
 
 static bool suits(const faro_surveyed_map *map, const faro_surveyed_file *file, evidence kind)
@@ -60,8 +60,9 @@ static bool suits(const faro_surveyed_map *map, const faro_surveyed_file *file, 
         return faro_surveyed_map_file(map)->directory == file->directory;
     if (kind == NEEDED)
         return map->indexed_bytes != 0;
-    return index && file->size_bytes ==
-                        (file->part == FARO_MAP_DATA ? map->indexed_bytes : index->size_bytes - 8);
+    return index && file->size_bytes == (file->part == FARO_MAP_DATA
+                                             ? map->indexed_bytes
+                                             : index->size_bytes - FARO_INDEX_ENTRY_BYTES);
 }
 
 static bool is_taken(const namesakes *n, const faro_surveyed_file *file)

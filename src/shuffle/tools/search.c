@@ -1,6 +1,7 @@
 #include "shuffle/tools/search.h"
 
 #include "base/status.h"
+#include "storage/disk_list.h"
 #include "storage/scratch.h"
 #include "storage/tree.h"
 
@@ -31,15 +32,30 @@ faro_status faro_search_resolve(faro_path *out, const char *given, faro_error *e
     return FARO_OK;
 }
 
-bool faro_is_blockmgr_path(const char *path)
+static bool is_blockmgr_path(const char *path)
 {
     return strncmp(basename(path), FARO_BLOCKMGR_PREFIX, sizeof FARO_BLOCKMGR_PREFIX - 1) == 0;
+}
+
+bool faro_climb_to_blockmgr(faro_path *path)
+{
+    faro_path above = *path;
+    for (int level = 0; level < 2 && *above.text; level++) {
+        char *slash = strrchr(above.text, '/');
+        *slash = '\0';
+        if (faro_is_subdirectory_name(slash + 1) && is_blockmgr_path(above.text)) {
+            *path = above;
+            return true;
+        }
+    }
+    return false;
 }
 
 typedef struct search {
     faro_path path; /* Of the directory at hand. */
     faro_search_visitor *visit;
     void *context;
+    faro_unsearched *unsearched;
 } search;
 
 static faro_status search_in(search *s, int parent_fd, const char *name, unsigned depth,
@@ -49,15 +65,18 @@ static faro_status search_in(search *s, int parent_fd, const char *name, unsigne
     int os_error = reader.fd < 0 ? errno : 0;
     if (os_error == ENOTDIR || os_error == ELOOP || os_error == ENOENT)
         return depth ? FARO_OK : faro_error_set_os(err, os_error, "cannot list %s", s->path.text);
-    if (faro_is_blockmgr_path(s->path.text)) {
+    if (is_blockmgr_path(s->path.text)) {
         if (!os_error)
             close(reader.fd);
         return s->visit(s->context, s->path.text, err);
     }
+    if (depth && os_error == EACCES) {
+        if (s->unsearched->count++ == 0)
+            s->unsearched->first = s->path;
+        return FARO_OK;
+    }
     if (os_error)
-        return depth && os_error == EACCES
-                   ? FARO_OK
-                   : faro_error_set_os(err, os_error, "cannot list %s", s->path.text);
+        return faro_error_set_os(err, os_error, "cannot list %s", s->path.text);
 
     size_t length = strlen(s->path.text);
     size_t room = sizeof s->path.text - length;
@@ -72,13 +91,15 @@ static faro_status search_in(search *s, int parent_fd, const char *name, unsigne
         s->path.text[length] = '\0';
     }
     close(reader.fd);
+    if (rc == FARO_OK && reader.os_error)
+        return faro_error_set_os(err, reader.os_error, "cannot list %s", s->path.text);
     return rc;
 }
 
 faro_status faro_search(const char *path, faro_search_visitor *visit, void *context,
-                        faro_error *err)
+                        faro_unsearched *unsearched, faro_error *err)
 {
-    search s = {.visit = visit, .context = context};
+    search s = {.visit = visit, .context = context, .unsearched = unsearched};
     (void)snprintf(s.path.text, sizeof s.path.text, "%s", path);
     return search_in(&s, AT_FDCWD, path, 0, err);
 }

@@ -3,11 +3,13 @@
 #include "shuffle/tools/search.h"
 #include "storage/disk_list.h"
 
+#include <string.h>
+
 static faro_status add_directory(void *survey, const char *path, faro_error *err)
 {
     faro_survey *s = survey;
     faro_surveyed_directory directory = {};
-    FARO_TRY(faro_pool_copy(&s->pool, &directory.path, path, err));
+    FARO_TRY(faro_arena_copy(&s->arena, &directory.path, path, err));
     return faro_buffer_append(&s->directories, &directory, sizeof directory, err);
 }
 
@@ -16,8 +18,9 @@ static faro_status add_directories_under(faro_survey *s, const char *given, faro
 {
     faro_path path;
     FARO_TRY(faro_search_resolve(&path, given, err));
+    faro_climb_to_blockmgr(&path);
     size_t before = s->directories.size;
-    FARO_TRY(faro_search(path.text, add_directory, s, err));
+    FARO_TRY(faro_search(path.text, add_directory, s, &s->unsearched, err));
     return s->directories.size > before ? FARO_OK : add_directory(s, path.text, err);
 }
 
@@ -83,7 +86,7 @@ static faro_status add_file(void *context, const faro_disk_file *found, faro_err
         file.shuffle_id = id->shuffle_id;
         file.map_id = id->map_id;
     }
-    FARO_TRY(faro_pool_copy(&l->survey->pool, &file.path, found->path, err));
+    FARO_TRY(faro_arena_copy(&l->survey->arena, &file.path, found->path, err));
     return faro_buffer_append(&l->survey->files, &file, sizeof file, err);
 }
 
@@ -96,7 +99,9 @@ static faro_status list_directory(faro_survey *s, size_t index, faro_error *err)
         faro_directory_list_files(directory->path, add_file, &(listing){s, index}, &failure);
     if (rc == FARO_ERR_NO_MEMORY)
         return faro_error_set(err, rc, "%s", failure.message);
-    return rc == FARO_OK ? rc : faro_pool_copy(&s->pool, &directory->failure, failure.message, err);
+    directory->status = rc;
+    return rc == FARO_OK ? rc
+                         : faro_arena_copy(&s->arena, &directory->failure, failure.message, err);
 }
 
 static faro_status list_directories(faro_survey *s, faro_error *err)
@@ -125,9 +130,18 @@ faro_status faro_survey_again(faro_survey *s, const faro_survey *earlier, faro_e
     return list_directories(s, err);
 }
 
+const faro_surveyed_directory *faro_survey_first_failure(const faro_survey *s)
+{
+    const faro_surveyed_directory *all = FARO_ITEMS(s->directories, faro_surveyed_directory);
+    for (size_t i = 0; i < FARO_ITEM_COUNT(s->directories, faro_surveyed_directory); i++)
+        if (all[i].failure)
+            return &all[i];
+    return nullptr;
+}
+
 void faro_survey_free(faro_survey *s)
 {
-    faro_pool_free(&s->pool);
+    faro_arena_free(&s->arena);
     faro_buffer_free(&s->directories);
     faro_buffer_free(&s->files);
     faro_buffer_free(&s->maps);

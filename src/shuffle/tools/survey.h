@@ -2,13 +2,15 @@
 #pragma once
 
 #include "shuffle/map_files.h"
-#include "shuffle/tools/pool.h"
+#include "shuffle/tools/arena.h"
+#include "shuffle/tools/items.h"
 
 #include <faro/tools.h>
 
 typedef struct faro_surveyed_directory {
     const char *path;
     const char *failure; /* Why it could not be listed, or NULL. */
+    faro_status status;  /* Of that failure. */
     size_t executor;     /* The first directory of the same one, once executors are found. */
 } faro_surveyed_directory;
 
@@ -33,12 +35,13 @@ typedef struct faro_surveyed_map {
     uint64_t indexed_bytes; /* The index's last offset, or UINT64_MAX if it has none. */
 } faro_surveyed_map;
 
-/* Zeroed, it is empty. */
+/* Zeroed, it is empty. It owns every path and message, and threads may share it once taken. */
 typedef struct faro_survey {
-    faro_pool pool;
+    faro_arena arena;
     faro_buffer directories; /* Of faro_surveyed_directory, by path. */
     faro_buffer files;       /* Of faro_surveyed_file. */
     faro_buffer maps;        /* Of faro_surveyed_map, by shuffle and map. */
+    faro_unsearched unsearched;
 } faro_survey;
 
 /* Free the survey after a failure too. */
@@ -49,6 +52,9 @@ typedef struct faro_survey {
                                             faro_error *err);
 
 void faro_survey_free(faro_survey *s);
+
+/* The first directory that could not be listed, or NULL. */
+const faro_surveyed_directory *faro_survey_first_failure(const faro_survey *s);
 
 /* Fills `maps` from `files`. Part of faro_survey_take. */
 [[nodiscard]] faro_status faro_survey_pair_files(faro_survey *s, faro_error *err);

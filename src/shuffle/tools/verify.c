@@ -23,7 +23,7 @@ typedef struct verdict {
     uint64_t stored_bytes;
     uint64_t decoded_bytes;
     faro_buffer faults;
-    faro_pool messages;
+    faro_arena messages;
 } verdict;
 
 typedef struct verification {
@@ -47,7 +47,7 @@ static faro_status add_fault(verdict *v, const faro_surveyed_map *map, uint32_t 
                         .map_id = map->map_id,
                         .partition = partition,
                         .path = faro_surveyed_map_file(map)->path};
-    FARO_TRY(faro_pool_copy(&v->messages, &fault.message, cause->message, nullptr));
+    FARO_TRY(faro_arena_copy(&v->messages, &fault.message, cause->message, nullptr));
     return faro_buffer_append(&v->faults, &fault, sizeof fault, nullptr);
 }
 
@@ -148,6 +148,17 @@ static bool is_unchanged(const faro_surveyed_map *map, const faro_survey *later,
     return false;
 }
 
+/* The files of a directory that has stopped answering have not been shown to change. Both surveys
+ * number the directories alike. */
+static bool is_listed(const faro_surveyed_map *map, const faro_survey *later)
+{
+    const faro_surveyed_directory *all = FARO_ITEMS(later->directories, faro_surveyed_directory);
+    for (size_t part = 0; part < FARO_MAP_FILE_COUNT; part++)
+        if (map->files[part] && all[map->files[part]->directory].failure)
+            return false;
+    return true;
+}
+
 static bool is_damaged(const verdict *v)
 {
     return v->faults.size > 0 && !v->unfinished;
@@ -164,7 +175,7 @@ static faro_status confirm_faults(const verification *all, faro_error *err)
     faro_survey later;
     faro_status rc = faro_survey_again(&later, &all->survey, err);
     for (size_t i = 0, at = 0; rc == FARO_OK && i < all->map_count; i++)
-        if (is_damaged(&all->verdicts[i]))
+        if (is_damaged(&all->verdicts[i]) && is_listed(&all->maps[i], &later))
             all->verdicts[i].unfinished = !is_unchanged(&all->maps[i], &later, &at);
     faro_survey_free(&later);
     return rc;
@@ -177,7 +188,7 @@ static faro_status sum_up(verification *all, faro_error *err)
     for (size_t i = 0; i < report->directories; i++) {
         const faro_surveyed_directory *d =
             &FARO_ITEMS(all->survey.directories, faro_surveyed_directory)[i];
-        faro_fault fault = {FARO_ERR_IO, -1, -1, FARO_WHOLE_OUTPUT, d->path, d->failure};
+        faro_fault fault = {d->status, -1, -1, FARO_WHOLE_OUTPUT, d->path, d->failure};
         if (d->failure)
             FARO_TRY(faro_buffer_append(&all->faults, &fault, sizeof fault, err));
     }
@@ -194,6 +205,7 @@ static faro_status sum_up(verification *all, faro_error *err)
         report->decoded_bytes += v->decoded_bytes;
         FARO_TRY(faro_buffer_append(&all->faults, v->faults.data, v->faults.size, err));
     }
+    report->unsearched = all->survey.unsearched;
     report->faults = FARO_ITEMS(all->faults, faro_fault);
     report->fault_count = FARO_ITEM_COUNT(all->faults, faro_fault);
     return FARO_OK;
@@ -203,7 +215,7 @@ static faro_status verify(verification *all, faro_path_list where, size_t thread
 {
     FARO_TRY(faro_survey_take(&all->survey, where, err));
     size_t count = FARO_ITEM_COUNT(all->survey.maps, faro_surveyed_map);
-    all->verdicts = faro_pool_allocate(&all->survey.pool, count * sizeof(verdict), err);
+    all->verdicts = faro_arena_allocate(&all->survey.arena, count * sizeof(verdict), err);
     if (!all->verdicts)
         return FARO_ERR_NO_MEMORY;
     all->maps = FARO_ITEMS(all->survey.maps, faro_surveyed_map);
@@ -238,7 +250,7 @@ void faro_verification_free(faro_verification *report)
         return;
     for (size_t i = 0; i < all->map_count; i++) {
         faro_buffer_free(&all->verdicts[i].faults);
-        faro_pool_free(&all->verdicts[i].messages);
+        faro_arena_free(&all->verdicts[i].messages);
     }
     faro_survey_free(&all->survey);
     faro_buffer_free(&all->faults);
