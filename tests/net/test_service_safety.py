@@ -207,3 +207,10 @@ def test_metrics_are_in_prometheus_format(serve):
         assert value.isdigit()
     with pytest.raises(urllib.error.HTTPError, match="404"):
         service.page("/metricsx")
+
+
+def test_a_health_check_may_ask_for_the_header_alone(serve):
+    with socket.create_connection(("127.0.0.1", serve().metrics_port)) as probe:
+        probe.sendall(b"HEAD /healthz HTTP/1.1\r\n\r\n")
+        header, _, body = probe.makefile("rb").read().partition(b"\r\n\r\n")
+    assert (header.split()[1], body) == (b"200", b"")

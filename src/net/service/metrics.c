@@ -1,5 +1,6 @@
-/* Two fixed pages need no HTTP library, and on the service's own connections they share its limits
- * and deadlines. A health check thus also shows that a thread is free to serve. */
+/* Two fixed pages need no HTTP library. On the service's own connections they share its limits and
+ * deadlines, and a health check shows that a thread is free to serve. libevent's evhttp would take
+ * a loop and a thread of its own, which would answer while the service was stuck. */
 #include "net/service/metrics.h"
 
 #include <inttypes.h>
@@ -70,11 +71,14 @@ static faro_status print_metrics(faro_buffer *out, faro_service *s, faro_error *
     return FARO_OK;
 }
 
-static bool asks_for(faro_bytes request, const char *start)
+/* Takes `word` if the request goes on with it, and then with a space or a query. */
+static bool take_word(faro_cursor *request, const char *word)
 {
-    size_t length = strlen(start);
-    return request.size > length && memcmp(request.data, start, length) == 0 &&
-           (request.data[length] == ' ' || request.data[length] == '?');
+    size_t length = strlen(word);
+    bool found = request->left > length && memcmp(request->at, word, length) == 0 &&
+                 (request->at[length] == ' ' || request->at[length] == '?');
+    faro_cursor_take(request, found ? length + 1 : 0);
+    return found;
 }
 
 faro_status faro_metrics_handle(faro_connection *c, faro_bytes request, faro_error *err)
@@ -83,8 +87,11 @@ faro_status faro_metrics_handle(faro_connection *c, faro_bytes request, faro_err
         return request.size < MAX_REQUEST_BYTES
                    ? FARO_AGAIN
                    : faro_error_set(err, FARO_ERR_LIMIT, "its HTTP request is too long");
-    bool metrics = asks_for(request, "GET /metrics");
-    bool found = metrics || asks_for(request, "GET /healthz");
+    faro_cursor line = faro_cursor_over(request);
+    bool head = take_word(&line, "HEAD");
+    bool allowed = head || take_word(&line, "GET");
+    bool metrics = allowed && take_word(&line, "/metrics");
+    bool found = metrics || (allowed && take_word(&line, "/healthz"));
     faro_buffer page = {};
     faro_status rc = metrics
                          ? print_metrics(&page, c->service, err)
@@ -94,7 +101,7 @@ faro_status faro_metrics_handle(faro_connection *c, faro_bytes request, faro_err
                    "HTTP/1.1 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
                    "Content-Length: %zu\r\nConnection: close\r\n\r\n",
                    found ? "200 OK" : "404 Not Found", page.size);
-    if (rc == FARO_OK)
+    if (rc == FARO_OK && !head)
         rc = faro_buffer_append(&c->out.buffer, page.data, page.size, err);
     faro_buffer_free(&page);
     c->closing = true;
