@@ -2,13 +2,13 @@
 #include <faro/client.h>
 #include <faro/shutdown.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "frame/message.h"
+#include "service/listing.h"
 #include "service/secret.h"
 
 typedef struct block_settings {
@@ -93,6 +93,8 @@ static faro_status put_file(faro_client *client, const char *name, const char *p
     int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return faro_error_set_os(err, errno, "cannot open %s", path);
+    if (is_stdin && isatty(fd))
+        cli_note("reading block %s from the terminal, as no FILE was given", name);
     /* Files in /proc and /sys claim a size that they do not have, and take no room. */
     struct stat status;
     bool whole = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
@@ -187,80 +189,15 @@ static cli_exit run_get(const void *settings, cli_list operands)
     return rc == FARO_OK ? CLI_EXIT_OK : cli_fail(&err);
 }
 
-typedef struct copy {
-    char *name;
-    faro_block_info info;
-} copy;
-
-typedef struct copy_list {
-    copy *items;
-    size_t count;
-    size_t capacity;
-} copy_list;
-
-static faro_status add_copy(void *context, const char *name, const faro_block_info *info,
-                            faro_error *err)
-{
-    copy_list *list = context;
-    if (list->count == list->capacity) {
-        copy *items = reallocarray(list->items, 2 * list->capacity + 64, sizeof *items);
-        if (!items)
-            return faro_error_set(err, FARO_ERR_NO_MEMORY, "out of memory");
-        *list = (copy_list){items, list->count, 2 * list->capacity + 64};
-    }
-    list->items[list->count] = (copy){strdup(name), *info};
-    if (!list->items[list->count].name)
-        return faro_error_set(err, FARO_ERR_NO_MEMORY, "out of memory");
-    list->count++;
-    return FARO_OK;
-}
-
-static int compare_blocks(const copy *a, const copy *b)
-{
-    int order = strverscmp(a->name, b->name);
-    return order ? order : memcmp(a->info.content.digest, b->info.content.digest, 16);
-}
-
-/* Replicas are stored with one copy in their level, so the copy that asked for most comes first. */
-static int compare_copies(const void *left, const void *right)
-{
-    const copy *a = left, *b = right;
-    int order = compare_blocks(a, b);
-    return order ? order : b->info.level.copies - a->info.level.copies;
-}
-
-static void print_blocks(const copy_list *list)
-{
-    printf("%-22s %6s %14s  %s\n", "Level", "Copies", "Bytes", "Name");
-    for (size_t first = 0, end = 0; first < list->count; first = end) {
-        const copy *c = &list->items[first];
-        while (end < list->count && compare_blocks(c, &list->items[end]) == 0)
-            end++;
-        printf("%-22s %6zu %14" PRIu64 "  ",
-               c->info.unidentified ? "(damaged)" : faro_level_print(c->info.level).text,
-               end - first, c->info.content.size_bytes);
-        cli_put_text(stdout, c->name, strlen(c->name));
-        putchar('\n');
-    }
-}
-
 static cli_exit run_ls(const void *settings, cli_list)
 {
     faro_client *client;
     cli_exit code = open_client(&client, settings);
     if (code != CLI_EXIT_OK)
         return code;
-    copy_list list = {};
     faro_error err;
-    faro_status rc = faro_client_list(client, add_copy, &list, &err);
+    faro_status rc = cli_list_blocks(client, &err);
     faro_client_close(client);
-    if (list.count > 0) {
-        qsort(list.items, list.count, sizeof *list.items, compare_copies);
-        print_blocks(&list);
-    }
-    for (size_t i = 0; i < list.count; i++)
-        free(list.items[i].name);
-    free(list.items);
     return rc == FARO_OK ? CLI_EXIT_OK : cli_fail(&err);
 }
 

@@ -1,6 +1,5 @@
 /* The shared secret, as `faro serve` and `faro block` find it. */
-#ifndef CLI_SERVICE_SECRET_H
-#define CLI_SERVICE_SECRET_H
+#pragma once
 
 #include "frame/command.h"
 
@@ -24,5 +23,3 @@ static inline faro_bytes cli_secret_bytes(const cli_secret *secret)
 {
     return (faro_bytes){secret->bytes, secret->size};
 }
-
-#endif
