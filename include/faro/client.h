@@ -16,7 +16,7 @@ typedef struct faro_client_options {
     uint32_t timeout_ms; /* For a server that goes silent. 0 means 120 seconds. */
 } faro_client_options;
 
-/* Connects to nothing yet. On success the caller owns *out. */
+/* Connects to nothing yet. `options` is copied. On success the caller owns *out. */
 FARO_API FARO_NODISCARD faro_status faro_client_open(faro_client **out,
                                                      const faro_client_options *options,
                                                      faro_error *err);

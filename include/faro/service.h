@@ -24,8 +24,8 @@ typedef struct faro_service_options {
     size_t local_dir_count;
     const char *state_dir; /* Holds the registrations. */
 
-    const char *const
-        *peers; /* HOST:PORT of the services that take copies. It may be among them. */
+    /* HOST:PORT of the services that take copies. This one may be among them. */
+    const char *const *peers;
     size_t peer_count;
     uint64_t memory_bytes;     /* For blocks of the store, in each of its two pools. */
     uint64_t disk_limit_bytes; /* For the store's files. 0: no limit. */
@@ -35,7 +35,8 @@ typedef struct faro_service_options {
     uint32_t idle_timeout_ms;   /* 0 means Spark's 120 seconds. */
 } faro_service_options;
 
-/* Starts serving, on threads of its own that take no signals. On success the caller owns *out. */
+/* Starts serving, on threads of its own that take no signals. `options` is not needed afterwards.
+ * On success the caller owns *out. */
 FARO_API FARO_NODISCARD faro_status faro_service_start(faro_service **out,
                                                        const faro_service_options *options,
                                                        faro_error *err);

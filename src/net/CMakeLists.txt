@@ -1,8 +1,4 @@
 # The service and its client: a library of their own, so that libfaro stays small.
-if(NOT FARO_COMMAND)
-  return()
-endif()
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(faro_net STATIC ${sources})
 target_include_directories(faro_net PRIVATE ${PROJECT_SOURCE_DIR}/src)

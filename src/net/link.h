@@ -1,5 +1,6 @@
 /* A blocking connection to a service's block store, for the client and for replication. It has one
- * request in flight. Messages of failures leave out the address, which the caller knows. */
+ * request in flight, and one thread uses it at a time. Messages of failures leave out the address,
+ * which the caller knows. */
 #pragma once
 
 #include "net/message.h"

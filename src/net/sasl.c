@@ -1,3 +1,5 @@
+/* MD5 comes from libmd. libcrypto would also give Base64, but in the static command it would double
+ * the size, and its relocations would slow the start of every subcommand. */
 #include "net/sasl.h"
 
 #include "net/wire.h"

@@ -202,8 +202,7 @@ static faro_status receive_some(faro_connection *c, bool *drained, size_t *spent
     return FARO_OK;
 }
 
-/* Deals with the next request, or the next part of an upload. FARO_AGAIN: it has not all arrived.
- */
+/* Deals with the next request, or the next part of an upload. FARO_AGAIN: more must arrive. */
 static faro_status handle_next(faro_connection *c, faro_error *err)
 {
     faro_bytes bytes = pending(&c->in);

@@ -3,7 +3,10 @@
  * A turn never waits for a socket, but it may wait for a disk, a lock or a peer. That holds up only
  * its own task: when no thread is idle, a watcher asks the kernel how many are able to run, and
  * starts more if the others are blocked. So warm data costs no hand-over between threads, and cold
- * data, including the pages that sendfile has to read, is waited for on a thread of its own. */
+ * data, including the pages that sendfile has to read, is waited for on a thread of its own.
+ *
+ * An event library's loop belongs to one thread. Every read of a file would then be handed to a
+ * worker and back, or one cold page would stall all the connections of that loop. */
 #pragma once
 
 #include "base/buffer.h"

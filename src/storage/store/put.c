@@ -86,8 +86,7 @@ static bool must_change(put *p)
            level.copies != p->block->level.copies;
 }
 
-/* A block that exists is examined under a read lock, so that repeating a put waits for no reader.
- */
+/* An existing block is examined under a read lock, so a repeated put waits for no reader. */
 static faro_status lock_block(put *p, faro_error *err)
 {
     for (faro_lock_mode mode = FARO_LOCK_READ;; mode = FARO_LOCK_WRITE) {
