@@ -131,18 +131,14 @@ static int standard_descriptor(const struct stat *file)
     return -1;
 }
 
-faro_status output_open_file(output *o, const char *path, const input *in, faro_error *err)
+/* Without `in`, nothing is known of what a replaced file is worth. */
+static faro_status open_file(output *o, const char *path, const input *in, faro_error *err)
 {
     if (!path || strcmp(path, "-") == 0) {
         o->name = "standard output";
         o->fd = STDOUT_FILENO;
         return FARO_OK;
     }
-    if (text_packing_of(path) != TEXT_PLAIN)
-        return faro_error_set(err, FARO_ERR_INVALID,
-                              "%s would hold plain text, whatever its name says: give another "
-                              "name, or pipe standard output to a compressor",
-                              path);
     struct stat old;
     bool exists;
     CLI_TRY(locate(o, path, &old, &exists, err));
@@ -156,14 +152,29 @@ faro_status output_open_file(output *o, const char *path, const input *in, faro_
     }
     if (exists && access(path, W_OK) != 0)
         return cannot_write(o, errno, err);
-    o->is_input = exists && input_has(in, old.st_dev, old.st_ino);
-    o->must_sync = o->is_input || (exists && in->has_pipe);
+    o->is_input = exists && in && input_has(in, old.st_dev, old.st_ino);
+    o->must_sync = o->is_input || (exists && (!in || in->has_pipe));
     o->is_staged = true;
     if (!create_nameless(o)) {
         CLI_TRY(open_scratch(o, parent_of(&o->target).text, err));
         CLI_TRY(create_staged(o, err));
     }
     return exists ? copy_access(o, &old, err) : FARO_OK;
+}
+
+faro_status output_open_bytes(output *o, const char *path, faro_error *err)
+{
+    return open_file(o, path, nullptr, err);
+}
+
+faro_status output_open_file(output *o, const char *path, const input *in, faro_error *err)
+{
+    if (path && text_packing_of(path) != TEXT_PLAIN)
+        return faro_error_set(err, FARO_ERR_INVALID,
+                              "%s would hold plain text, whatever its name says: give another "
+                              "name, or pipe standard output to a compressor",
+                              path);
+    return open_file(o, path, in, err);
 }
 
 /* Looks into an existing target, and refuses one that must be left alone. */

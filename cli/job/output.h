@@ -32,6 +32,9 @@ typedef struct output {
 [[nodiscard]] faro_status output_open_file(output *o, const char *path, const input *in,
                                            faro_error *err);
 
+/* The same for bytes of any kind, which have no input. It is synced if it replaces a file. */
+[[nodiscard]] faro_status output_open_bytes(output *o, const char *path, faro_error *err);
+
 [[nodiscard]] faro_status output_open_directory(output *o, const char *path, bool overwrite,
                                                 const input *in, faro_error *err);
 
