@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <faro/client.h>
-#include <faro/shutdown.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,8 @@
 #include <unistd.h>
 
 #include "frame/message.h"
+#include "job/output.h"
+#include "job/sink.h"
 #include "service/listing.h"
 #include "service/secret.h"
 
@@ -56,13 +57,6 @@ static cli_exit open_client(faro_client **out, const block_settings *s)
     return rc == FARO_OK ? CLI_EXIT_OK : cli_fail(&err);
 }
 
-static faro_status write_piece(void *file, faro_bytes piece, faro_error *err)
-{
-    if (fwrite(piece.data, 1, piece.size, file) != piece.size || fflush(file) != 0)
-        return faro_error_set_os(err, errno, "cannot write the block");
-    return FARO_OK;
-}
-
 /* A block's size and digest go before its bytes, so a pipe has to be read to its end first. */
 static faro_status spool(int *fd, const char *path, faro_error *err)
 {
@@ -73,14 +67,11 @@ static faro_status spool(int *fd, const char *path, faro_error *err)
     if (copy < 0)
         return faro_error_set_os(err, errno, "cannot make a temp file in %s", directory);
     faro_status rc = FARO_OK;
+    const sink out = {.fd = copy, .name = directory};
     uint8_t piece[64 << 10];
-    for (ssize_t got; rc == FARO_OK && (got = read(*fd, piece, sizeof piece)) != 0;) {
-        errno = got < 0 ? errno : ENOSPC; /* What a short write means. */
-        if (got < 0)
-            rc = faro_error_set_os(err, errno, "cannot read %s", path);
-        else if (write(copy, piece, (size_t)got) != got)
-            rc = faro_error_set_os(err, errno, "cannot copy %s to %s", path, directory);
-    }
+    for (ssize_t got; rc == FARO_OK && (got = read(*fd, piece, sizeof piece)) != 0;)
+        rc = got < 0 ? faro_error_set_os(err, errno, "cannot read %s", path)
+                     : sink_write(&out, (faro_bytes){piece, (size_t)got}, err);
     close(*fd);
     *fd = copy;
     return rc;
@@ -132,46 +123,10 @@ static cli_exit run_put(const void *context, cli_list operands)
     return CLI_EXIT_FAILED;
 }
 
-static faro_status get_and_close(faro_client *client, const char *name, FILE *file,
-                                 const char *path, faro_error *err)
+static faro_status write_piece(void *context, faro_bytes piece, faro_error *err)
 {
-    if (!file)
-        return faro_error_set_os(err, errno, "cannot write %s", path);
-    faro_status rc = faro_client_get(client, name, write_piece, file, err);
-    if (fclose(file) != 0 && rc == FARO_OK)
-        return faro_error_set_os(err, errno, "cannot write %s", path);
-    return rc;
-}
-
-/* A regular file appears whole, or stays as it was. */
-static faro_status get_to_file(faro_client *client, const char *name, const char *path,
-                               faro_error *err)
-{
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return get_and_close(client, name, fopen(path, "we"), path, err);
-    faro_path target;
-    if (!realpath(path, target.text))
-        snprintf(target.text, sizeof target.text, "%s", path);
-    char partial[sizeof target + 32];
-    snprintf(partial, sizeof partial, "%s.%u.part", target.text, (unsigned)getpid());
-    faro_shutdown_hook *hook;
-    faro_status rc = faro_shutdown_hook_add(&hook, partial, err);
-    if (rc != FARO_OK)
-        return rc;
-    faro_shutdown_defer();
-    FILE *file = fopen(partial, "wxe");
-    if (file && exists)
-        fchmod(fileno(file), status.st_mode & 0777);
-    int os_error = errno;
-    faro_shutdown_allow();
-    errno = os_error;
-    rc = get_and_close(client, name, file, path, err);
-    if (rc == FARO_OK && rename(partial, target.text) != 0)
-        rc = faro_error_set_os(err, errno, "cannot write %s", path);
-    faro_shutdown_hook_run(hook);
-    return rc;
+    const output *o = context;
+    return sink_write(&(sink){.fd = o->fd, .name = o->name}, piece, err);
 }
 
 static cli_exit run_get(const void *settings, cli_list operands)
@@ -180,11 +135,14 @@ static cli_exit run_get(const void *settings, cli_list operands)
     cli_exit code = open_client(&client, settings);
     if (code != CLI_EXIT_OK)
         return code;
-    const char *name = operands.items[0];
     faro_error err;
-    faro_status rc = operands.count > 1 && strcmp(operands.items[1], "-") != 0
-                         ? get_to_file(client, name, operands.items[1], &err)
-                         : faro_client_get(client, name, write_piece, stdout, &err);
+    output o = {};
+    faro_status rc = output_open_bytes(&o, operands.count > 1 ? operands.items[1] : "-", &err);
+    if (rc == FARO_OK)
+        rc = faro_client_get(client, operands.items[0], write_piece, &o, &err);
+    if (rc == FARO_OK)
+        rc = output_publish(&o, &err);
+    output_close(&o);
     faro_client_close(client);
     return rc == FARO_OK ? CLI_EXIT_OK : cli_fail(&err);
 }

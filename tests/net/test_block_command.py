@@ -100,6 +100,25 @@ def test_mistakes_are_named_and_lose_nothing(cluster, tmp_path):
     assert [path.read_text() for path in tmp_path.glob("out*")] == ["kept"]
 
 
+def test_get_keeps_what_its_output_held_and_who_may_read_it(serve, tmp_path):
+    one = [serve()]
+    block(one, "put", "x", data=b"block")
+    log = tmp_path / "log"
+    log.write_text("earlier ")
+    with log.open("a") as appending:
+        command = command_for(one, "get", "x", "/dev/stdout")
+        subprocess.run(command, stdout=appending, env={}, check=True)
+    assert log.read_text() == "earlier block"
+
+    longest = tmp_path / f"{'n' * 252}.gz"
+    longest.touch(0o640)
+    group = 12345 if os.geteuid() == 0 else os.getegid()
+    os.chown(longest, -1, group)
+    block(one, "get", "x", longest)
+    status = longest.stat()
+    assert (longest.read_text(), status.st_mode & 0o777, status.st_gid) == ("block", 0o640, group)
+
+
 def test_real_disks_that_are_small_or_read_only_are_left_behind(serve, tmp_path):
     private = ["unshare", "--map-root-user", "--mount"]
     if subprocess.run([*private, "true"], check=False).returncode != 0:
