@@ -11,7 +11,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from bench.faro_service import HARNESS, Service, resident_mib, write_map_output
 from bench.report import Cell, Report, Sample, interleave
@@ -36,11 +36,14 @@ class Shuffle:
     def blocks(self) -> int:
         return self.maps * self.partitions * self.passes
 
+    def doubled(self) -> Self:
+        return dataclasses.replace(self, passes=2 * self.passes)
+
 
 SHUFFLES = [
-    Shuffle("4 KiB", 4 << 10, maps=200, partitions=100, passes=2),
-    Shuffle("64 KiB", 64 << 10, maps=50, partitions=20, passes=8),
-    Shuffle("1 MiB", 1 << 20, maps=8, partitions=12, passes=8),
+    Shuffle("4 KiB", 4 << 10, maps=200, partitions=100, passes=1),
+    Shuffle("64 KiB", 64 << 10, maps=50, partitions=20, passes=4),
+    Shuffle("1 MiB", 1 << 20, maps=8, partitions=12, passes=4),
 ]
 
 
@@ -101,7 +104,7 @@ def time_fetches(server: Server, client: Any, number: int, shuffle: Shuffle) -> 
 def compare_fetches(
     servers: dict[str, Server], clients: dict[str, Any], directories: list[Path], quick: bool
 ) -> Iterator[list[Cell]]:
-    for number, shuffle in enumerate(SHUFFLES):
+    for number, shuffle in enumerate(SHUFFLES if quick else map(Shuffle.doubled, SHUFFLES)):
         expected = write_shuffle(directories, number, shuffle)
         for name, client in clients.items():
             if client.reduce(number, shuffle.maps, shuffle.partitions, 1, 1, True) != expected:
@@ -111,7 +114,7 @@ def compare_fetches(
             for name, server in servers.items()
         }
         # The warm-up is for Spark's service, whose compiler would otherwise count against it.
-        rounds = interleave(contenders, 3 if quick else 9, warmups=3 if quick else 10)
+        rounds = interleave(contenders, 3 if quick else 7, warmups=4 if quick else 8)
         megabytes = shuffle.blocks * shuffle.block_bytes / 1e6
         yield [
             shuffle.title,
@@ -163,14 +166,17 @@ def time_store(folder: Path, who: str, kind: str, block_bytes: int, blocks: int)
 
 def measure_store(folder: Path, quick: bool) -> Iterator[list[Cell]]:
     for kind, small_blocks in [("memory", 20_000), ("disk", 2000), ("persistent", 200)]:
-        for title, size, blocks in [("4 KiB", 4 << 10, small_blocks), ("1 MiB", 1 << 20, 64)]:
+        for title, size, blocks in [("4 KiB", 4 << 10, small_blocks), ("1 MiB", 1 << 20, 32)]:
             contenders = {
                 who: functools.partial(time_store, folder, who, kind, size, blocks)
                 for who in ("faro", "floor")
             }
             rounds = interleave(contenders, 3 if quick else 9, warmups=0)
-            figures = [(who, f"{phase}_wall_s") for phase in ("put", "get") for who in contenders]
-            yield [kind, title, *(rounds.median(*figure) / blocks * 1e6 for figure in figures)]
+            row: list[Cell] = [kind, title]
+            for figure in ("put_wall_s", "get_wall_s"):
+                row += [rounds.median(who, figure) / blocks * 1e6 for who in contenders]
+                row.append(rounds.ratio("faro", "floor", figure))
+            yield row
 
 
 def main(quick: bool) -> None:
@@ -180,6 +186,6 @@ def main(quick: bool) -> None:
         compare_services(report, Path(scratch), quick)
         report.table(
             "The block store through its C API, beside a bare copy or file, in µs for each block",
-            ["Store", "Block", "Put", "Bare put", "Get", "Bare get"],
+            ["Store", "Block", "Put", "Bare put", "Put / bare", "Get", "Bare get", "Get / bare"],
             measure_store(Path(scratch), quick),
         )
