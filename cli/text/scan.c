@@ -17,6 +17,10 @@
 constexpr size_t BLOCK_BYTES = 64;
 constexpr size_t FIRST_END_CAPACITY = 16 << 10;
 
+/* This many blocks are marked before any is written out. Two short chains of dependent instructions
+ * overlap from block to block better than one long one. */
+constexpr size_t STRIDE_BLOCKS = 16;
+
 /* The steps that differ between instruction sets. */
 typedef uint64_t match_fn(const uint8_t *block, uint8_t byte);
 typedef uint64_t running_xor_fn(uint64_t bits);
@@ -49,6 +53,50 @@ static inline uint64_t running_xor_by_shifts(uint64_t bits)
     } while (bits);
 }
 
+/* What the blocks so far say of the next one's first byte. */
+typedef struct carry {
+    uint64_t starts_inside; /* All ones or none. */
+    uint64_t may_open;
+    uint64_t follows_delimiter;
+    uint64_t quoted_lines;
+} carry;
+
+/* The bytes of a block that end a field, and those of them that end a row. */
+typedef struct marks {
+    uint64_t fields;
+    uint64_t rows;
+} marks;
+
+[[gnu::always_inline]] static inline marks mark_block(carry *c, text_dialect dialect,
+                                                      const uint8_t *block, size_t size,
+                                                      match_fn *match, running_xor_fn *running_xor)
+{
+    uint64_t quotes = match(block, '"');
+    uint64_t delimiters = match(block, dialect.delimiter);
+    uint64_t lines = match(block, dialect.newline);
+    if (size < BLOCK_BYTES)
+        lines &= (UINT64_C(1) << size) - 1;
+
+    uint64_t before_fields = delimiters | lines;
+    if (dialect.spaced) {
+        before_fields |= match(block, ' ') & (delimiters << 1 | c->follows_delimiter);
+        c->follows_delimiter = delimiters >> 63;
+    }
+    uint64_t inside;
+    for (;;) {
+        inside = running_xor(quotes) ^ c->starts_inside;
+        /* The second quote of a doubled pair also counts as opening. */
+        uint64_t strays = quotes & inside & ~((before_fields | quotes) << 1 | c->may_open);
+        if (__builtin_expect(strays == 0, 1))
+            break;
+        quotes ^= strays & -strays;
+    }
+    c->starts_inside = -(inside >> 63);
+    c->may_open = (before_fields | quotes) >> 63;
+    c->quoted_lines |= lines & inside;
+    return (marks){(delimiters | lines) & ~inside, lines & ~inside};
+}
+
 [[gnu::always_inline]] static inline bool scan_body(text_index *index, text_dialect dialect,
                                                     faro_bytes text, size_t max_rows,
                                                     match_fn *match, running_xor_fn *running_xor,
@@ -59,51 +107,29 @@ static inline uint64_t running_xor_by_shifts(uint64_t bits)
     const size_t room = index->end_capacity;
     uint32_t count = 1;
     size_t rows = 0;
-    uint64_t quoted_lines = 0;
-
-    /* What the block before says of this one's first byte. */
-    uint64_t starts_inside = 0, may_open_first = 1, follows_delimiter = 0;
-
-    for (size_t at = 0; at < text.size && rows < max_rows && count < room; at += BLOCK_BYTES) {
-        const uint8_t *block = text.data + at;
-        uint64_t quotes = match(block, '"');
-        uint64_t delimiters = match(block, dialect.delimiter);
-        uint64_t lines = match(block, dialect.newline);
-        if (text.size - at < BLOCK_BYTES)
-            lines &= (UINT64_C(1) << (text.size - at)) - 1;
-
-        uint64_t before_fields = delimiters | lines;
-        if (dialect.spaced) {
-            before_fields |= match(block, ' ') & (delimiters << 1 | follows_delimiter);
-            follows_delimiter = delimiters >> 63;
-        }
-        uint64_t inside;
-        for (;;) {
-            inside = running_xor(quotes) ^ starts_inside;
-            /* The second quote of a doubled pair also counts as opening. */
-            uint64_t strays = quotes & inside & ~((before_fields | quotes) << 1 | may_open_first);
-            if (__builtin_expect(strays == 0, 1))
-                break;
-            quotes ^= strays & -strays;
-        }
-        starts_inside = -(inside >> 63);
-        may_open_first = (before_fields | quotes) >> 63;
-        quoted_lines |= lines & inside;
-
-        lines &= ~inside;
-        uint64_t separators = (delimiters & ~inside) | lines;
-        flatten(ends + count, (uint32_t)at, separators);
-        uint32_t *row_end = row_ends + rows;
-        rows += count_bits(lines);
-        do {
+    carry c = {.may_open = 1};
+    for (size_t at = 0; at < text.size && rows < max_rows && count < room;) {
+        marks marked[STRIDE_BLOCKS];
+        size_t blocks = 0;
+        for (size_t ahead = at; blocks < STRIDE_BLOCKS && ahead < text.size; ahead += BLOCK_BYTES)
+            marked[blocks++] =
+                mark_block(&c, dialect, text.data + ahead, text.size - ahead, match, running_xor);
+        for (size_t i = 0; i < blocks && rows < max_rows && count < room; i++, at += BLOCK_BYTES) {
+            const uint64_t fields = marked[i].fields;
+            uint64_t lines = marked[i].rows;
+            flatten(ends + count, (uint32_t)at, fields);
+            uint32_t *row_end = row_ends + rows;
+            rows += count_bits(lines);
+            do {
 #pragma GCC unroll 2
-            for (size_t i = 0; i < 2; i++, lines &= lines - 1)
-                *row_end++ = count + count_bits(separators & ~lines & (lines - 1));
-        } while (lines);
-        count += count_bits(separators);
+                for (size_t k = 0; k < 2; k++, lines &= lines - 1)
+                    *row_end++ = count + count_bits(fields & ~lines & (lines - 1));
+            } while (lines);
+            count += count_bits(fields);
+        }
     }
     index->rows = cli_min(rows, max_rows);
-    index->has_quoted_lines = quoted_lines != 0;
+    index->has_quoted_lines = c.quoted_lines != 0;
     return count < room;
 }
 
