@@ -125,24 +125,42 @@ static uint8_t *put_pick(uint8_t *out, const group_pick *pick, faro_bytes cell, 
     return cli_put(text, cell.data, cell.size);
 }
 
+[[gnu::always_inline]] static inline uint8_t *put_row(uint8_t *out, const group_shape *shape,
+                                                      const text_rows *rows, size_t row,
+                                                      text_fault *fault)
+{
+    *out++ = ROW_TAG;
+    for (size_t i = 0; out && i < shape->sum_count; i++)
+        out = put_terms(out, shape->sums[i], text_cell(rows, row, shape->sums[i]->index), fault);
+    for (size_t i = 0; out && i < shape->pick_count; i++) {
+        const group_pick *pick = &shape->picks[i];
+        out = put_pick(out, pick, text_cell(rows, row, pick->column->index), fault);
+    }
+    return out;
+}
+
+/* A key's rows often come together, as the lines of an order do. They then share one record. */
 size_t group_convert(const void *restrict context, const text_rows *restrict rows, size_t first,
                      job_records *out)
 {
     const group_shape *shape = context;
+    const job *j = shape->job;
+    bool joins[TEXT_BATCH_ROWS];
+    memset(joins, true, rows->count);
+    for (const text_column *key = j->columns; key < j->columns + j->key_count; key++)
+        text_keep_repeats(joins, rows, first, key->index);
     size_t row = first;
-    for (; row < rows->count && job_put_key(shape->job, rows, row, out); row++) {
-        uint8_t *end = cli_put(out->free, &ROW_TAG, 1);
-        for (size_t i = 0; end && i < shape->sum_count; i++) {
-            const text_column *column = shape->sums[i];
-            end = put_terms(end, column, text_cell(rows, row, column->index), &out->fault);
-        }
-        for (size_t i = 0; end && i < shape->pick_count; i++) {
-            const group_pick *pick = &shape->picks[i];
-            end = put_pick(end, pick, text_cell(rows, row, pick->column->index), &out->fault);
-        }
+    for (; row < rows->count; row++) {
+        if (!joins[row] && !job_put_key(j, rows, row, out))
+            break;
+        uint8_t *end = put_row(out->free, shape, rows, row, &out->fault);
         if (!end)
             break;
-        out->values[out->count++] = job_records_keep(out, end);
+        const faro_bytes value = job_records_keep(out, end);
+        if (joins[row])
+            out->values[out->count - 1].size += value.size;
+        else
+            out->values[out->count++] = value;
     }
     return row;
 }
@@ -237,10 +255,12 @@ static faro_status offer(const target *t, group_choice choice, size_t *offset, c
     return FARO_OK;
 }
 
-[[gnu::always_inline]] static inline faro_status fold_row(const target *t, const uint8_t *in,
+/* Folds in the row at `*row`, and moves that past it. */
+[[gnu::always_inline]] static inline faro_status fold_row(const target *t, const uint8_t **row,
                                                           faro_error *err)
 {
     const group_shape *shape = t->shape;
+    const uint8_t *in = *row + sizeof ROW_TAG;
     *(uint64_t *)t->combiner->state += 1 << ROWS_SHIFT;
     for (size_t i = 0; i < shape->sum_count; i++) {
         for (unsigned left = *in++; left > 0; left--) {
@@ -255,6 +275,7 @@ static faro_status offer(const target *t, group_choice choice, size_t *offset, c
         in = cli_take(in, &head, sizeof head);
         in += (size_t)head.order_bytes + head.text_bytes;
     }
+    *row = in;
     return FARO_OK;
 }
 
@@ -283,7 +304,12 @@ static faro_status fold_all(void *context, const faro_fold *fold, faro_error *er
     for (size_t i = 0; i < fold->count; i++) {
         const target t = {context, fold, fold->combiners[i]};
         const faro_bytes in = fold->inputs[i];
-        CLI_TRY(in.data[0] == ROW_TAG ? fold_row(&t, in.data + 1, err) : fold_group(&t, in, err));
+        if (in.data[0] != ROW_TAG) {
+            CLI_TRY(fold_group(&t, in, err));
+            continue;
+        }
+        for (const uint8_t *row = in.data; row < in.data + in.size;)
+            CLI_TRY(fold_row(&t, &row, err));
     }
     return FARO_OK;
 }

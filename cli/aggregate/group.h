@@ -4,7 +4,7 @@
  *
  *     rows << 8 | sums | a slot for each pick | limbs of the sums
  *
- * A row's value:
+ * A record's value is one or more rows, each:
  *
  *     1 | for each sum, a count of terms and the terms | for each pick, its order and its text
  *

@@ -17,7 +17,7 @@ static bool scale_up(__int128 *value, int32_t digits)
 bool sum_add_rescaled(sum *s, sum_integer value, int32_t scale)
 {
     __int128 own = s->value, other = value, total;
-    int32_t finer = scale > s->scale || own == 0 ? scale : s->scale;
+    int32_t finer = scale > s->scale ? scale : s->scale;
     if (!scale_up(&own, finer - s->scale) || !scale_up(&other, finer - scale) ||
         __builtin_add_overflow(own, other, &total))
         return false;
@@ -39,11 +39,28 @@ void sum_split(sum_limb out[static SUM_LIMBS_PER_TERM], sum_integer value, int32
     }
 }
 
-/* Writes exactly `count` digits, as values from 0 to 9. */
-static void put_digits(uint8_t *out, uint64_t value, size_t count)
+/* Splits a value below 10^8 into halves, quarters and digits, each step in all lanes of a word. */
+static uint64_t eight_digits(uint64_t value)
 {
-    for (; count > 0; value /= 10)
-        out[--count] = (uint8_t)(value % 10);
+    const uint64_t halves = value / 10'000 | value % 10'000 << 32;
+    const uint64_t hundreds = halves * 10'486 >> 20 & 0x0000007f0000007f;
+    const uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
+    const uint64_t tens = quarters * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (quarters - 10 * tens) << 8 | 0x3030303030303030;
+}
+
+/* Writes `count` digits, at least one, and may spoil the 7 bytes after them. */
+static uint8_t *put_digits(uint8_t *out, uint64_t value, size_t count)
+{
+    constexpr uint64_t unit = 100'000'000;
+    if (count > 8) {
+        out = put_digits(out, value / unit, count - 8);
+        value %= unit;
+        count = 8;
+    }
+    const uint64_t word = eight_digits(value) >> 8 * (8 - count);
+    cli_put(out, &word, sizeof word);
+    return out + count;
 }
 
 /* Leaves each limb from 0 up to LIMB. Gives false if the whole is negative. */
@@ -104,20 +121,19 @@ void sum_digits_divide(sum_digits *d, uint64_t count)
     uint64_t remainder = 0;
     size_t significant = 0, at = 0;
     for (; at < given || (remainder != 0 && significant < MEAN_DIGITS); at++) {
-        remainder = remainder * 10 + (at < given ? d->digits[at] : 0);
-        d->digits[at] = (uint8_t)(remainder / count);
+        remainder = remainder * 10 + (at < given ? d->digits[at] - (unsigned)'0' : 0);
+        d->digits[at] = (uint8_t)('0' + remainder / count);
         remainder %= count;
-        significant += significant > 0 || d->digits[at] > 0;
+        significant += significant > 0 || d->digits[at] != '0';
     }
     d->count = at;
     d->decimals += at - given;
-    /* There is a remainder only when dividing by 2 or more, so the carry ends by the first digit.
-     */
+    /* Only dividing by 2 or more leaves a remainder, so the carry ends by the first digit. */
     for (bool carry = remainder >= count - remainder; carry && at-- > 0;) {
-        carry = d->digits[at] == 9;
-        d->digits[at] = carry ? 0 : d->digits[at] + 1;
+        carry = d->digits[at] == '9';
+        d->digits[at] = carry ? '0' : d->digits[at] + 1;
     }
-    for (; d->decimals > given_decimals && d->digits[d->count - 1] == 0; d->count--)
+    for (; d->decimals > given_decimals && d->digits[d->count - 1] == '0'; d->count--)
         d->decimals--;
 }
 
@@ -125,22 +141,13 @@ uint8_t *sum_digits_put(uint8_t *out, const sum_digits *d, uint8_t mark)
 {
     const size_t whole = d->count - d->decimals;
     size_t at = 0;
-    while (at + 1 < whole && d->digits[at] == 0)
+    while (at + 1 < whole && d->digits[at] == '0')
         at++;
-    if (d->negative)
-        *out++ = '-';
-    for (; at < d->count; at++) {
-        if (at == whole)
-            *out++ = mark;
-        *out++ = '0' + d->digits[at];
-    }
-    return out;
+    out = cli_put(cli_put(out, "-", d->negative), d->digits + at, whole - at);
+    return cli_put(cli_put(out, &mark, d->decimals > 0), d->digits + whole, d->decimals);
 }
 
 uint8_t *sum_put_count(uint8_t *out, uint64_t count)
 {
-    const size_t digits = cli_max(text_count_digits(count), 1);
-    for (size_t at = digits; at > 0; count /= 10)
-        out[--at] = (uint8_t)('0' + count % 10);
-    return out + digits;
+    return put_digits(out, count, cli_max(text_count_digits(count), 1));
 }

@@ -29,8 +29,9 @@ bool sum_add_rescaled(sum *s, sum_integer value, int32_t scale);
 static inline bool sum_add(sum *s, sum_integer value, int32_t scale)
 {
     __int128 total;
-    if (scale != s->scale)
+    if (scale != s->scale && s->value != 0)
         return sum_add_rescaled(s, value, scale);
+    s->scale = scale;
     if (__builtin_add_overflow(s->value, value, &total))
         return false;
     s->value = total;
@@ -45,7 +46,7 @@ void sum_split(sum_limb out[static SUM_LIMBS_PER_TERM], sum_integer value, int32
 /* Room for any sum or mean as text. */
 constexpr size_t SUM_TEXT_BYTES = TEXT_MAX_DIGITS + 2 * TEXT_MAX_SCALE + 256;
 
-/* A sum's digits. Its value is their integer divided by 10^decimals. */
+/* A sum's digits, as text. Its value is their integer divided by 10^decimals. */
 typedef struct sum_digits {
     bool negative;
     size_t count; /* At least `decimals` + 1. */
@@ -62,4 +63,5 @@ void sum_digits_divide(sum_digits *d, uint64_t count);
 
 uint8_t *sum_digits_put(uint8_t *out, const sum_digits *d, uint8_t mark);
 
+/* Needs 8 bytes of room after the digits. */
 uint8_t *sum_put_count(uint8_t *out, uint64_t count);

@@ -7,8 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Up to here, one thread and one sorter finish before threads and files have paid for themselves.
- */
+/* Up to here, one thread and one sorter finish before threads and files pay for themselves. */
 constexpr uint64_t SMALL_INPUT_BYTES = 3 << 20;
 constexpr uint64_t SMALL_MEMORY_BYTES = 32 << 20;
 constexpr uint32_t SMALL_PARTITIONS = 32;

@@ -25,8 +25,8 @@ typedef struct job_records {
     cli_buffer arena;
 } job_records;
 
-/* Appends a record for each row from `first` on. Returns the number of rows, or else the row at
- * which it stopped, having described the fault. */
+/* Appends records for the rows from `first` on, at most one for each. Returns the number of rows,
+ * or else the row at which it stopped, having described the fault. */
 typedef size_t job_convert_fn(const void *context, const text_rows *rows, size_t first,
                               job_records *out);
 

@@ -62,7 +62,6 @@ static faro_status emit(map_task *t, faro_error *err)
     job *j = t->stage->job;
     job_records *records = &t->records;
     faro_batch batch = {records->count, records->partitions, records->keys, records->values};
-    t->stretch->rows += batch.count;
     if (j->ranges && !job_places_late(j))
         job_place(j, records->partitions, records->keys, records->count);
     else if (j->plan.placement != JOB_GIVEN)
@@ -78,10 +77,12 @@ static faro_status map_rows(map_task *t, const text_rows *rows, faro_error *err)
 {
     const job_plan *plan = &t->stage->job->plan;
     CLI_TRY(job_records_reset(&t->records, plan, rows, err));
+    t->stretch->rows += rows->count;
     for (size_t row = 0; (row = plan->convert(plan->context, rows, row, &t->records)) < rows->count;
          row++) {
         const text_bad_row bad = {rows->lines[row], text_row(rows, row), t->records.fault};
         CLI_TRY(refuse_row(t, &bad, err));
+        t->stretch->rows--;
     }
     return emit(t, err);
 }

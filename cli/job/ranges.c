@@ -3,6 +3,7 @@
  * A file is probed at even steps. A stream shows only its start, and if that misleads, a partition
  * comes out large and its reader sorts it on disk. That will not do when the partitions are the
  * output, so there the records are first written unplaced, and sampled once all are known. */
+#include "job/census.h"
 #include "job/spool.h"
 
 #include <math.h>
@@ -24,6 +25,7 @@ typedef struct sampler {
     job *job;
     uint64_t rows_left;
     job_records records;
+    census census;
 } sampler;
 
 static faro_status sample_rows(void *context, const text_rows *rows, bool *more, faro_error *err)
@@ -34,8 +36,10 @@ static faro_status sample_rows(void *context, const text_rows *rows, bool *more,
     for (size_t row = 0; row < rows->count; row++)
         row = plan->convert(plan->context, rows, row, &s->records);
     size_t count = cli_min(s->records.count, s->rows_left);
-    s->rows_left -= count;
+    s->rows_left -= cli_min(rows->count, s->rows_left);
     *more = s->rows_left > 0;
+    if (plan->aggregator)
+        census_add(&s->census, s->records.keys, s->records.count, rows->count);
     return faro_range_partitioner_sample(s->job->ranges, s->records.keys, count, err);
 }
 
@@ -79,8 +83,9 @@ static uint32_t count_ranges(const job *j)
 {
     if (j->plan.placement == JOB_RANGED)
         return j->plan.partitions;
-    uint64_t bytes = j->plan.aggregator ? j->text_bytes / 4 : j->text_bytes;
-    uint64_t wanted = j->input.has_pipe ? CHEAP_PARTITIONS : bytes / PARTITION_BYTES;
+    uint64_t wanted = j->input.has_pipe ? CHEAP_PARTITIONS : j->text_bytes / PARTITION_BYTES;
+    if (j->plan.aggregator)
+        wanted = cli_clamp(wanted / JOB_TEXT_PER_GROUP_BYTE, CHEAP_PARTITIONS, wanted);
     if (wanted > CHEAP_PARTITIONS)
         wanted = (uint64_t)sqrt((double)(wanted * CHEAP_PARTITIONS));
     /* A range may become two partitions. */
@@ -99,6 +104,7 @@ static faro_status sample_input(job *j, uint32_t ranges, faro_error *err)
     faro_status rc = j->input.is_seekable && step >= 4096
                          ? probe_files(&s, step, err)
                          : input_peek(&j->input, sample_rows, &s, err);
+    j->combining_is_futile = census_finds_combining_futile(&s.census);
     cli_buffer_free(&s.records.arena);
     return rc;
 }

@@ -19,8 +19,9 @@ static size_t writer_memory_bytes(const spool *s, bool combines)
     if (combines && s->maps.size > 0)
         return j->task_memory_bytes;
     uint64_t bytes = JOB_WRITER_BYTES;
+    const uint64_t shuffled = j->text_bytes / (j->plan.aggregator ? JOB_TEXT_PER_GROUP_BYTE : 1);
     if (j->input.is_seekable && !combines)
-        bytes = cli_clamp(j->text_bytes / FEW_MAPS, bytes / 6, bytes);
+        bytes = cli_clamp(shuffled / FEW_MAPS, bytes / 6, bytes);
     bytes = cli_max(bytes, JOB_BYPASS_BYTES_PER_PARTITION * j->partitions);
     return cli_clamp(bytes, j->totals.record_bytes / (MAX_FULL_MAPS / 2), j->task_memory_bytes);
 }
@@ -38,7 +39,8 @@ static faro_status open_writer(spool *s, faro_error *err)
     const bool combines =
         s->shuffle == JOB_MAIN_SHUFFLE && j->plan.aggregator && !j->combining_is_futile;
     o->memory_bytes = writer_memory_bytes(s, combines);
-    o->workspace = s->workspace;
+    /* A workspace brings huge pages, which a handful of groups would not repay. */
+    o->workspace = combines && o->partitions == 1 ? nullptr : s->workspace;
     o->spill_records = j->settings->spill_rows;
     o->bypass_threshold = (uint32_t)cli_max(o->memory_bytes / JOB_BYPASS_BYTES_PER_PARTITION, 1);
     o->bare_records = s->shuffle == JOB_MAIN_SHUFFLE && j->plan.placement != JOB_SORTED;

@@ -14,6 +14,9 @@ constexpr size_t JOB_WRITER_BYTES = 48 << 20;
 /* Below this much memory for each partition, sorting records beats scattering them. */
 constexpr size_t JOB_BYPASS_BYTES_PER_PARTITION = 16 << 10;
 
+/* A guess: groups hold only some of the columns, and each stands for several rows. */
+constexpr uint64_t JOB_TEXT_PER_GROUP_BYTE = 4;
+
 /* Set the first three fields, and zero the rest. */
 typedef struct spool {
     job *job;
@@ -30,8 +33,7 @@ typedef struct spool {
 /* Commits what has been added. */
 [[nodiscard]] faro_status spool_flush(spool *s, faro_error *err);
 
-/* Frees the writer, and deletes the map outputs that are still listed. It can then be used again.
- */
+/* Frees the writer, and deletes the map outputs that are still listed. It stays usable. */
 void spool_discard(spool *s);
 
 /* Moves the list of map outputs to the end of another. */

@@ -123,14 +123,8 @@ static uint8_t *put_date(uint8_t *out, text_date date, faro_key_order direction)
     return date.nanosecond ? put_big_endian(out, date.nanosecond ^ flip, 4) : out;
 }
 
-static uint8_t *put_text(uint8_t *out, const text_column *column, faro_bytes cell)
-{
-    size_t length = column->type == TEXT_DIGITS ? cli_min(cell.size, TEXT_EMPTY_KEY - 1) : 0;
-    *out = (uint8_t)(column->direction == FARO_DESCENDING ? TEXT_EMPTY_KEY - 1 - length : length);
-    return faro_key_put_text(out + 1, cell, column->direction);
-}
-
-uint8_t *text_put_key(uint8_t *out, const text_column *column, faro_bytes cell, text_fault *fault)
+uint8_t *text_put_typed_key(uint8_t *out, const text_column *column, faro_bytes cell,
+                            text_fault *fault)
 {
     if (cell.size == 0)
         return put_big_endian(out, TEXT_EMPTY_KEY, 1);
@@ -145,8 +139,6 @@ uint8_t *text_put_key(uint8_t *out, const text_column *column, faro_bytes cell, 
         reading = text_date_read(&date, cell, column->date_order);
         if (reading == TEXT_VALID)
             return put_date(out, date, column->direction);
-    } else if (column->type != TEXT_UNKNOWN) {
-        return put_text(out, column, cell);
     }
     if (text_trim(cell).size == 0)
         return put_big_endian(out, TEXT_EMPTY_KEY, 1);

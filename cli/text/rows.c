@@ -60,6 +60,28 @@ bool text_is_null_marker(const text_format *format, faro_bytes cell)
     return false;
 }
 
+void text_keep_repeats(bool *restrict flags, const text_rows *restrict rows, size_t first,
+                       size_t column)
+{
+    faro_bytes before = {rows->text, 0};
+    uint64_t front_before = 0;
+    for (size_t row = first; row < rows->count; row++) {
+        const uint32_t *ends = rows->ends[row] + column;
+        /* With the byte that ends it, so never empty. */
+        const faro_bytes field = {rows->text + (uint32_t)(ends[0] + 1), ends[1] - ends[0]};
+        uint64_t front;
+        cli_take(field.data, &front, sizeof front);
+        front <<= 64 - 8 * cli_min(field.size, sizeof front);
+        /* Most fields are settled here, without a branch that the data would make unpredictable. */
+        const uint64_t difference = (front ^ front_before) | (field.size ^ before.size);
+        flags[row] &= difference == 0;
+        if ((difference | (field.size <= sizeof front)) == 0)
+            flags[row] &= memcmp(field.data, before.data, field.size) == 0;
+        before = field;
+        front_before = front;
+    }
+}
+
 static bool is_space(uint8_t byte)
 {
     return byte == ' ' || byte == '\t';
@@ -74,23 +96,41 @@ faro_bytes text_trim(faro_bytes cell)
     return cell;
 }
 
+/* A macro, so that one text serves both a byte and a vector of them. */
+#define IS_SPECIAL(byte, delimiter)                                                                \
+    (((byte) == (delimiter)) | ((byte) == '"') | ((byte) == '\n') | ((byte) == '\r'))
+
+/* Copies a cell, and tells whether it needs quotes. */
+static bool copy_and_check(uint8_t *out, faro_bytes cell, uint8_t delimiter)
+{
+    typedef uint8_t chunk [[gnu::vector_size(16)]];
+    chunk bytes, found = {};
+    if (cell.size < sizeof bytes) {
+        bool any = false;
+        for (size_t i = 0; i < cell.size; i++) {
+            const uint8_t byte = out[i] = cell.data[i];
+            any |= IS_SPECIAL(byte, delimiter);
+        }
+        return any;
+    }
+    for (size_t next = 0; next < cell.size; next += sizeof bytes) {
+        const size_t at = cli_min(next, cell.size - sizeof bytes);
+        cli_take(cell.data + at, &bytes, sizeof bytes);
+        cli_put(out + at, &bytes, sizeof bytes);
+        found |= (chunk)IS_SPECIAL(bytes, delimiter);
+    }
+    return (unsigned __int128)found != 0;
+}
+
 uint8_t *text_put_field(uint8_t *out, faro_bytes cell, uint8_t delimiter)
 {
-    bool needs_quotes = false;
-    for (size_t i = 0; i < cell.size; i++) {
-        uint8_t byte = out[i] = cell.data[i];
-        needs_quotes |= byte == delimiter || byte == '"' || byte == '\n' || byte == '\r';
-    }
-    if (!needs_quotes)
+    if (!copy_and_check(out, cell, delimiter))
         return out + cell.size;
+    const uint8_t *at = cell.data, *end = at + cell.size;
     *out++ = '"';
-    for (size_t i = 0; i < cell.size; i++) {
-        if (cell.data[i] == '"')
-            *out++ = '"';
-        *out++ = cell.data[i];
-    }
-    *out++ = '"';
-    return out;
+    for (const uint8_t *quote; (quote = memchr(at, '"', (size_t)(end - at))); at = quote + 1)
+        out = cli_put(cli_put(out, at, (size_t)(quote + 1 - at)), "\"", 1);
+    return cli_put(cli_put(out, at, (size_t)(end - at)), "\"", 1);
 }
 
 faro_status text_split(text_splitter *s, const text_format *format, faro_bytes row, faro_error *err)

@@ -74,6 +74,10 @@ bool text_is_null_marker(const text_format *format, faro_bytes cell);
     return cell;
 }
 
+/* Clears the flag of row `first`, and of each later row whose field in `column` differs from that
+ * of the row before in any byte, quotes included. */
+void text_keep_repeats(bool *flags, const text_rows *rows, size_t first, size_t column);
+
 /* Without the spaces and tabs at either end. */
 faro_bytes text_trim(faro_bytes cell);
 

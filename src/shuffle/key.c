@@ -46,8 +46,14 @@ uint8_t *faro_key_put_text(uint8_t *out, faro_bytes text, faro_key_order order)
             faro_store_le64(out + from, word ^ flip);
             at = from + sizeof flip;
         }
-        out += at;
+    } else if (text.size >= 4) {
+        uint32_t front = faro_load_le32(text.data),
+                 back = faro_load_le32(text.data + text.size - 4);
+        faro_store_le32(out, front ^ (uint32_t)flip);
+        faro_store_le32(out + text.size - 4, back ^ (uint32_t)flip);
+        at = has_zero_byte((uint64_t)front << 32 | back) ? 0 : text.size;
     }
+    out += at;
     for (; at < text.size; at++) {
         uint8_t byte = text.data[at];
         *out++ = (uint8_t)(byte ^ flip);
@@ -62,14 +68,19 @@ const uint8_t *faro_key_get_text(const uint8_t *in, faro_key_order order, uint8_
                                  size_t *size)
 {
     uint8_t flip = order == FARO_DESCENDING ? UINT8_MAX : 0;
-    for (size_t length = 0;; length++) {
-        uint8_t byte = *in++ ^ flip;
-        if (byte == 0 && *in++ == flip) {
-            *size = length;
-            return in;
-        }
-        out[length] = byte;
+    uint8_t *end = out;
+    for (;;) {
+        const uint8_t *zero = rawmemchr(in, flip);
+        end = mempcpy(end, in, (size_t)(zero - in));
+        in = zero + 2;
+        if (zero[1] == flip)
+            break;
+        *end++ = flip;
     }
+    *size = (size_t)(end - out);
+    for (; flip && out < end; out++)
+        *out ^= flip;
+    return in;
 }
 
 uint8_t *faro_key_put_null_mark(uint8_t *out, bool is_null, bool nulls_first)

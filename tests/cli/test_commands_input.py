@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import random
+import re
 from compression import zstd
 
 import pytest
@@ -309,3 +310,18 @@ def test_standard_input_is_read_from_where_it_stands(shell):
             preexec_fn=lambda: os.dup2(file.fileno(), 0),
         )
     assert (result.stdout.decode(), result.stderr) == (SUMS, b"")
+
+
+@pytest.mark.parametrize("options", [[], LARGE])
+def test_neighbouring_rows_are_grouped_only_if_their_keys_are_equal(shell, options):
+    runs = "a,1\na,x\na,2\nab,4\nlong key 1,8\nlong key 2,16\nlong key 2,x\nb,x\nb,32\n"
+    shell.write("in.csv", "k,v\n" + 100 * runs)
+    result = shell.run("aggregate in.csv -k k --count --sum v --rejects bad.csv --stats", *options)
+    assert result.stdout.decode().splitlines()[1:] == [
+        "a,200,300",
+        "ab,100,400",
+        "b,100,3200",
+        "long key 1,100,800",
+        "long key 2,100,1600",
+    ]
+    assert re.search(r"read +900 rows.*\nrejected +300 rows", result.stderr.decode())

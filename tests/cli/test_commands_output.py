@@ -179,6 +179,18 @@ def test_many_parts_and_threads_need_few_descriptors(shell, large):
     assert sum(map(len, parts)) == len(large) + 1999 * len("k,v\n")
 
 
+@pytest.mark.parametrize(
+    ("keys", "run", "most_mib"), [(1000, 1, 1), (800, 500, 1), (400_000, 1, 15)]
+)
+def test_rows_are_combined_before_the_shuffle_only_if_that_shrinks_them(shell, keys, run, most_mib):
+    lines = (f"{i // run % keys},1,{'x' * 150}\n" for i in range(400_000))
+    shell.write("in.csv", "k,v,w\n" + "".join(lines))
+    stats = shell.run("aggregate in.csv -k k --sum v -o out --stats -j2").stderr.decode()
+    assert re.search(rf"wrote +{keys} rows", stats)
+    size, unit = re.search(r"shuffled +(\S+) (\w+)", stats).groups()
+    assert unit != "MiB" or float(size) < most_mib
+
+
 def test_stats(shell, large):
     stats = shell.run("sort -k v --unique --stats --memory 2M", stdin=large).stderr.decode()
     assert re.search(r"read +200000 rows.*\nwrote +1 row in", stats, re.DOTALL)

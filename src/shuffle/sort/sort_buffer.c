@@ -141,13 +141,17 @@ static void hash_and_prefetch(const faro_sort_buffer *b, const faro_batch *slice
         hashes[i] = (uint32_t)hash_key(in.keys[i], seed + in.partitions[i]) | 1u << 31;
         __builtin_prefetch(&slots[hashes[i] & mask]);
     }
+    const size_t rest_bytes = sizeof(faro_record_head) + WORD_BYTES + sizeof(faro_combiner) +
+                              b->ordering->aggregator->initial_bytes;
     for (size_t i = 0; b->count > CACHED_KEYS && i < in.count; i++) {
         size_t at = hashes[i] & mask;
         while (slots[at].hash != hashes[i] && slots[at].hash != 0)
             at = (at + 1) & mask;
         uint8_t *record = (uint8_t *)faro_entry_record(b->records.base, slots[at].reference);
+        const size_t size = in.keys[i].size + rest_bytes;
         __builtin_prefetch(record);
-        __builtin_prefetch(record + 48);
+        __builtin_prefetch(record + size / 2);
+        __builtin_prefetch(record + size - 1);
     }
 }
 
