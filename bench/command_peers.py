@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 type Job = dict[str, Any]
-"""The fields of bench.commands.Job, with `input`, `output`, `temp`, `memory_mib` and `threads`."""
+"""The fields of command_jobs.Job, with `input`, `output`, `temp`, `memory_mib` and `threads`."""
 
 
 def run_duckdb(job: Job) -> float:

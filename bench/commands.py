@@ -1,232 +1,43 @@
 """Times partition, sort and aggregate beside DuckDB, Polars, GNU sort and qsv.
 
 Each has two threads. Faro, DuckDB and GNU sort have 256 MiB; Polars and qsv cannot keep to a
-budget, and use what they like. Every contender's first output is checked against the input.
+budget, and use what they like. Each contender runs once and has its output checked, unless it takes
+so long that it cannot be the quickest, and is stopped. Faro and the quickest peers then take turns
+for the ratio. The other peers' times are those of their one run.
 
 `python -m bench.commands --scale` times Faro alone on lineitem at one and at ten times the size.
 """
 
 import argparse
 import contextlib
-import dataclasses
 import functools
 import itertools
-import json
 import math
-import os
-import shutil
-import subprocess
+import statistics
 import sys
 import tempfile
+import time
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any, Literal
-
-import duckdb
 
 from bench import data
-from bench.report import Cell, Ratio, Report, Sample, geometric_mean, interleave, time_command
-from scripts.locations import CACHE, FARO
+from bench.command_jobs import FLIGHTS_JOBS, LINEITEM_JOBS, ORDERS_JOBS, SMALL_JOBS, Job
+from bench.command_trial import MEMORY_MIB, QSV, Trial
+from bench.report import Cell, Ratio, Report, Rounds, Sample, geometric_mean, interleave
+from scripts.locations import CACHE
 
-THREADS = 2
-MEMORY_MIB = 256
-PEERS = ["DuckDB", "Polars", "GNU sort", "qsv"]
-QSV = shutil.which("qsv") or shutil.which(CACHE / "tools/qsv/bin/qsv")
+PEERS = ["Polars", "DuckDB", "GNU sort", "qsv"]
+"""The likeliest to be quick go first, as their times limit those of the rest."""
 
+COLUMNS = ["input", "job", "Faro", *PEERS, "quickest / Faro", "Faro MiB", "quickest MiB"]
 
-@dataclasses.dataclass(frozen=True)
-class Job:
-    kind: Literal["sort", "hash", "by-value", "aggregate"]
-    keys: tuple[str, ...]
-    numeric: bool = False
-    partitions: int = 0
-    summed: str = ""
+OUTCLASSED = 2
+"""A peer that takes this many times as long as another is out of the running."""
 
-    @property
-    def command(self) -> str:
-        return "partition" if self.kind in {"hash", "by-value"} else self.kind
-
-    def arguments(self) -> list[str]:
-        more = {
-            "hash": ["-n", str(self.partitions)],
-            "by-value": ["--by-value"],
-            "aggregate": ["--count", "--sum", self.summed],
-        }
-        return [self.command, "-k", ",".join(self.keys), *more.get(self.kind, [])]
-
-    def __str__(self) -> str:
-        return " ".join(self.arguments()).partition(" --count")[0]
-
-
-LINEITEM_JOBS = [
-    Job("sort", ("l_partkey",), numeric=True),
-    Job("sort", ("l_shipdate", "l_shipmode")),
-    Job("hash", ("l_orderkey",), partitions=200),
-    Job("by-value", ("l_shipmode",)),
-    Job("aggregate", ("l_returnflag", "l_linestatus"), summed="l_extendedprice"),
-    Job("aggregate", ("l_partkey",), numeric=True, summed="l_extendedprice"),
-    Job("aggregate", ("l_orderkey",), numeric=True, summed="l_extendedprice"),
-]
-ORDERS_JOBS = [
-    Job("sort", ("o_clerk",)),
-    Job("hash", ("o_custkey",), partitions=2000),
-    Job("aggregate", ("o_comment",), summed="o_totalprice"),
-]
-FLIGHTS_JOBS = [
-    Job("sort", ("tailnum",)),
-    Job("by-value", ("dest",)),
-    Job("aggregate", ("origin", "dest"), summed="distance"),
-]
-SMALL_JOBS = [LINEITEM_JOBS[0], LINEITEM_JOBS[3], LINEITEM_JOBS[4]]
-
-
-@dataclasses.dataclass
-class Trial:
-    """One job on one file, in a scratch folder."""
-
-    job: Job
-    input: Path
-    folder: Path
-    memory_mib: int = MEMORY_MIB
-    checked: set[str] = dataclasses.field(default_factory=set)
-    unbudgeted: set[str] = dataclasses.field(default_factory=set)
-
-    @property
-    def output(self) -> Path:
-        return self.folder / "output"
-
-    @functools.cached_property
-    def faro(self) -> Path:
-        """A copy, as installing makes. The linker's own file is slower to load from the cache."""
-        return FARO.copy_into(self.folder, preserve_metadata=True)
-
-    def _gnu_sort(self) -> list[str | Path]:
-        columns = [_header(self.input).index(key) + 1 for key in self.job.keys]
-        keys = [f"-k{column},{column}{'n' * self.job.numeric}" for column in columns]
-        limits = [f"-S{self.memory_mib}M", f"--parallel={THREADS}", f"-T{self.folder}"]
-        return ["sort", "--stable", "-t,", *keys, *limits, self.input]
-
-    def _qsv(self, qsv: str) -> list[str | Path] | None:
-        keys = ",".join(self.job.keys)
-        match self.job.kind:
-            case "sort":
-                return [qsv, "sort", "-s", keys, *["-N"] * self.job.numeric, self.input]
-            case "by-value":
-                return [qsv, "partition", keys, self.output, self.input]
-            case "aggregate":
-                totals = f"count(*) AS n, sum({self.job.summed}) AS total"
-                query = f"SELECT {keys}, {totals} FROM _t_1 GROUP BY {keys}"
-                return [qsv, "sqlp", "--quiet", self.input, query]
-            case _:
-                return None
-
-    def command(self, contender: str) -> list[str | Path] | None:
-        """Return None if the contender cannot do the job. A single file goes to standard output."""
-        match contender:
-            case "Faro":
-                limits = [f"-m{self.memory_mib}M", f"-j{THREADS}", f"-T{self.folder}"]
-                output = [f"-o{self.output}"] * (self.job.command == "partition")
-                return [self.faro, *self.job.arguments(), self.input, *limits, *output]
-            case "GNU sort":
-                return self._gnu_sort() if self.job.kind == "sort" else None
-            case "qsv":
-                return self._qsv(QSV) if QSV else None
-            case _:
-                settings = dataclasses.asdict(self.job) | {
-                    "input": str(self.input),
-                    "output": str(self.output),
-                    "temp": str(self.folder / "duckdb"),
-                    "memory_mib": 0 if contender in self.unbudgeted else self.memory_mib,
-                    "threads": THREADS,
-                }
-                peers = Path(__file__).with_name("command_peers.py")
-                return [sys.executable, peers, contender, json.dumps(settings)]
-
-    def _time(self, contender: str, prefix: Sequence[str | Path]) -> Sample:
-        shutil.rmtree(self.output, ignore_errors=True)
-        self.output.unlink(missing_ok=True)
-        threads = dict.fromkeys(["POLARS_MAX_THREADS", "QSV_MAX_JOBS"], str(THREADS))
-        environment = os.environ | threads | {"LC_ALL": "C"}
-        is_library = contender in {"DuckDB", "Polars"}
-        to_output = not is_library and self.job.command != "partition"
-        printed = self.output if to_output else self.folder / "printed"
-        with printed.open("wb") as stdout:
-            sample = time_command([*prefix, *(self.command(contender) or [])], stdout, environment)
-        return {"wall_s": float(printed.read_text())} if is_library else sample
-
-    def run(self, contender: str) -> Sample:
-        """The first run also checks the output and measures memory, so it is not to be timed."""
-        if contender in self.checked:
-            return self._time(contender, [])
-        # A child's own peak would include what this process held when it started the child.
-        prefix = ["time", "--quiet", "--format=%M", f"--output={self.folder / contender}"]
-        try:
-            sample = self._time(contender, prefix)
-        except subprocess.CalledProcessError:
-            if contender != "DuckDB":
-                raise
-            print(f"DuckDB fails `{self.job}` in the budget, so it has none.", file=sys.stderr)
-            self.unbudgeted.add(contender)
-            sample = self._time(contender, prefix)
-        self._check(contender)
-        self.checked.add(contender)
-        return sample
-
-    def peak_mib(self, contender: str) -> float:
-        return int((self.folder / contender).read_text()) / 1024
-
-    def _check(self, contender: str) -> None:
-        job = self.job
-        files = [self.output] if self.output.is_file() else sorted(self.output.rglob("*.csv"))
-        names = _header(self.input)
-        keys = ", ".join(job.keys)
-        if job.kind == "aggregate":
-            output = _table(files, [*job.keys, "n", job.summed])
-            totals = f"sum(hash({keys}) % 997 * n::BIGINT), sum({job.summed}::DOUBLE)"
-            found = _ask(f"SELECT count(*), {totals} FROM {output}")
-            source = f"(SELECT *, 1 AS n FROM {_table([self.input], names)})"
-            expected = _ask_once(f"SELECT count(DISTINCT ({keys})), {totals} FROM {source}")
-            agrees = found[:2] == expected[:2] and math.isclose(found[2], expected[2])
-        else:
-            output = _table(files, names)
-            digest = f"SELECT count(*), sum(hash({', '.join(names)})) FROM"
-            agrees = _ask(f"{digest} {output}") == _ask_once(
-                f"{digest} {_table([self.input], names)}"
-            )
-            if job.kind == "sort":
-                key = f"{keys}::BIGINT" if job.numeric else f"({keys})"
-                faults = f"SELECT {key} < lag({key}) OVER () AS fault FROM {output}"
-            else:
-                # DuckDB and Polars may write several files into a partition's folder.
-                part = "filename" if contender in {"Faro", "qsv"} else "parse_dirpath(filename)"
-                faults = f"SELECT min({part}) <> max({part}) AS fault FROM {output} GROUP BY {keys}"
-            agrees = agrees and not _ask(f"SELECT bool_or(fault) FROM ({faults})")[0]
-        if not agrees:
-            raise AssertionError(f"{contender} gives a wrong result for `{job}` on {self.input}")
-
-
-def _header(path: Path) -> list[str]:
-    with path.open() as file:
-        return file.readline().rstrip().split(",")
-
-
-def _table(files: Sequence[Path], names: Sequence[str]) -> str:
-    """GNU sort moves the header, so a row is data unless its first cell is the first name."""
-    columns = dict.fromkeys(names, "VARCHAR")
-    options = "header = false, auto_detect = false, hive_partitioning = false, filename = true"
-    rows = f"read_csv({list(map(str, files))}, columns = {columns}, {options})"
-    return f"(FROM {rows} WHERE {names[0]} IS DISTINCT FROM '{names[0]}')"
-
-
-def _ask(query: str) -> tuple[Any, ...]:
-    with duckdb.connect() as connection:
-        connection.execute("SET enable_progress_bar = false")
-        return connection.execute(query).fetchall()[0]
-
-
-_ask_once = functools.cache(_ask)
+START_S = 1.0
+"""What a peer is allowed for starting, which is not timed if it is a Python library."""
 
 
 def flights() -> Path:
@@ -257,25 +68,62 @@ def _scratch() -> contextlib.AbstractContextManager[str]:
     return tempfile.TemporaryDirectory(dir=CACHE, prefix="bench-")
 
 
-def _compare(job: Job, source: Path, rounds: int, peers: Sequence[str]) -> tuple[list[Cell], Ratio]:
+def _first_runs(trial: Trial) -> tuple[dict[str, float], dict[str, Cell]]:
+    """Return the seconds of the peers that finish, and a cell for each that is stopped."""
+    seconds: dict[str, float] = {}
+    stopped: dict[str, Cell] = {}
+    for peer in filter(trial.command, PEERS):
+        limit_s = OUTCLASSED * min(seconds.values(), default=math.inf)
+        taken_s = trial.run_checked(peer, limit_s + START_S)
+        if taken_s is None:
+            stopped[peer] = f"over {1000 * limit_s:,.0f}"
+        else:
+            seconds[peer] = taken_s
+    return seconds, stopped
+
+
+def _rivals(seconds: Mapping[str, float], budget_s: float) -> list[str]:
+    """Return the quickest peer, and those in the running if there is time for them too."""
+    ranked = sorted(seconds, key=seconds.__getitem__)
+    close = [peer for peer in ranked if seconds[peer] <= OUTCLASSED * seconds[ranked[0]]]
+    return close if len(close) * sum(seconds[peer] for peer in close) <= budget_s else ranked[:1]
+
+
+def _compare(job: Job, source: Path, budget_s: float) -> tuple[list[Cell], Ratio]:
+    """Return a row of the table, and its ratio. The rounds take about `budget_s` if they can."""
     with _scratch() as folder:
         trial = Trial(job, source, Path(folder))
-        names = [name for name in ["Faro", *peers] if trial.command(name)]
-        times = interleave({name: functools.partial(trial.run, name) for name in names}, rounds)
-        quickest = min(names[1:], key=lambda name: times.median(name, "wall_s"))
+        trial.run_checked("Faro")
+        seconds, cells = _first_runs(trial)
+        rivals = _rivals(seconds, budget_s)
+        turns = {name: functools.partial(trial.run, name) for name in ["Faro", *rivals]}
+        times = _take_turns(turns, budget_s)
+        seconds |= {name: times.median(name, "wall_s") for name in turns}
+        cells |= {name: 1000 * each for name, each in seconds.items()}
+        quickest = min(rivals, key=seconds.__getitem__)
         ratio = times.ratio(quickest, "Faro", "wall_s")
-        cells: list[Cell] = [f"{source.stem.partition('-')[0]}, {_size(source)}", str(job)]
-        cells += [
-            1000 * times.median(n, "wall_s") if n in names else None for n in ["Faro", *PEERS]
-        ]
-        return [*cells, ratio, trial.peak_mib("Faro"), trial.peak_mib(quickest)], ratio
+        name = f"{source.stem.partition('-')[0]}, {_size(source)}"
+        print(f"{name}, {job}: {ratio} against {quickest}", file=sys.stderr)
+        row = [name, str(job), *map(cells.get, ["Faro", *PEERS]), ratio]
+        return [*row, trial.peak_mib("Faro"), trial.peak_mib(quickest)], ratio
+
+
+def _take_turns(turns: Mapping[str, Callable[[], Sample]], budget_s: float) -> Rounds:
+    """Run rounds until the time is up, and each has gone first equally often."""
+    deadline = time.monotonic() + budget_s
+    samples: dict[str, list[Sample]] = {name: [] for name in turns}
+    while not samples["Faro"] or time.monotonic() < deadline:
+        for name, more in interleave(turns, len(turns), warmups=0).samples.items():
+            samples[name] += more
+    return Rounds(samples)
 
 
 def _alone(job: Job, source: Path, memory_mib: int, rounds: int) -> list[Cell]:
     with _scratch() as folder:
         trial = Trial(job, source, Path(folder), memory_mib)
-        times = interleave({"Faro": functools.partial(trial.run, "Faro")}, rounds)
-        seconds = times.median("Faro", "wall_s")
+        trial.run_checked("Faro")
+        seconds = statistics.median(trial.run("Faro")["wall_s"] for _ in range(rounds))
+        print(f"{_size(source)}, {job}, {memory_mib} MiB: {seconds:.2f} s", file=sys.stderr)
         per_gigabyte = seconds / source.stat().st_size * 1e9
         return [_size(source), str(job), memory_mib, seconds, per_gigabyte, trial.peak_mib("Faro")]
 
@@ -292,22 +140,11 @@ def _report_alone(
     )
 
 
-def compare_all(quick: bool, scale: float) -> None:
-    report = Report("commands")
-    if not QSV:
-        print("qsv is left out, as it is not on the PATH.", file=sys.stderr)
-    rounds = 1 if quick else 3
-    lineitem = data.tpch_table("lineitem", scale, "csv")
-    large = [(job, lineitem) for job in (LINEITEM_JOBS[::2] if quick else LINEITEM_JOBS)]
-    if not quick:
-        large += [(job, data.tpch_table("orders", scale, "csv")) for job in ORDERS_JOBS]
-        large += [(job, flights()) for job in FLIGHTS_JOBS]
-    columns = ["input", "job", "Faro", *PEERS, "quickest / Faro", "Faro MiB", "quickest MiB"]
-
-    results = [_compare(job, source, rounds, PEERS) for job, source in large]
-    report.table("Milliseconds on large files", columns, (cells for cells, _ in results))
+def _report_large(report: Report, cases: Sequence[tuple[Job, Path]], budget_s: float) -> None:
+    results = [_compare(job, source, budget_s) for job, source in cases]
+    report.table("Milliseconds on large files", COLUMNS, (cells for cells, _ in results))
     ratios: dict[str, list[Ratio]] = {}
-    for (job, _), (_, ratio) in zip(large, results, strict=True):
+    for (job, _), (_, ratio) in zip(cases, results, strict=True):
         ratios.setdefault(job.command, []).append(ratio)
     report.table(
         "Geometric means on large files",
@@ -315,28 +152,35 @@ def compare_all(quick: bool, scale: float) -> None:
         ([command, geometric_mean(each)] for command, each in ratios.items()),
     )
 
-    small = [
-        _compare(job, _first_rows(lineitem, 7), 25, PEERS[2:] if QSV else PEERS)
-        for job in SMALL_JOBS
-    ]
-    for rows in () if quick else (800, 8000, 80_000):
-        small += [_compare(job, _first_rows(lineitem, rows), 5, PEERS) for job in SMALL_JOBS]
-    report.table("Milliseconds on small files", columns, (cells for cells, _ in small))
-    if not quick:
-        _report_alone(report, [lineitem], [], rounds)
+
+def _report_small(report: Report, lineitem: Path, row_counts: Sequence[int]) -> None:
+    sources = [_first_rows(lineitem, rows) for rows in row_counts]
+    rows = (_compare(job, source, budget_s=0.5)[0] for source in sources for job in SMALL_JOBS)
+    report.table("Milliseconds on small files", COLUMNS, rows)
 
 
 def main(quick: bool) -> None:
-    compare_all(quick, scale=0.1 if quick else 1)
+    report = Report("commands")
+    if not QSV:
+        print("qsv is left out, as it is not on the PATH.", file=sys.stderr)
+    lineitem = data.tpch_table("lineitem", 0.1 if quick else 1, "csv")
+    if quick:
+        _report_large(report, [(job, lineitem) for job in LINEITEM_JOBS[::2]], budget_s=3)
+        _report_small(report, lineitem, [7])
+        return
+    cases = [(job, lineitem) for job in LINEITEM_JOBS]
+    cases += [(job, data.tpch_table("orders", 1, "csv")) for job in ORDERS_JOBS]
+    cases += [(job, flights()) for job in FLIGHTS_JOBS]
+    _report_large(report, cases, budget_s=4)
+    _report_small(report, lineitem, [7, 800, 8000, 80_000])
+    _report_alone(report, [lineitem], [], rounds=3)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", action="store_true", help="needs 30 GB of disk")
-    parser.add_argument("--once", action="store_true", help="the quick form's jobs, at full size")
-    arguments = parser.parse_args()
-    if arguments.scale:
+    if parser.parse_args().scale:
         tables = [data.tpch_table("lineitem", scale, "csv") for scale in (1, 10)]
         _report_alone(Report("commands-scale"), tables, LINEITEM_JOBS[::2], rounds=1)
     else:
-        compare_all(quick=arguments.once, scale=1)
+        main(quick=False)
