@@ -4,8 +4,9 @@
  * so that their loads overlap. Whole keys are compared only on a tie. */
 #include <faro/partitioner.h>
 
-#include "base/bytes.h"
 #include "base/status.h"
+#include "column/layout.h"
+#include "shuffle/sort/key_prefix.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -156,29 +157,9 @@ static void keep_only_bounds(faro_range_partitioner *p)
     p->count = bounds;
 }
 
-/* The first eight bytes as a number, padded with zeros. */
-static inline uint64_t prefix_of(const uint8_t *data, size_t size)
-{
-    if (size >= 8)
-        return faro_load_be64(data);
-    if (size >= 4) {
-        uint64_t last = faro_load_be32(data + size - 4);
-        return (uint64_t)faro_load_be32(data) << 32 | last << (64 - 8 * size);
-    }
-    if (size == 0)
-        return 0;
-    return (uint64_t)data[0] << 56 | (uint64_t)data[size / 2] << (56 - 8 * (size / 2)) |
-           (uint64_t)data[size - 1] << (64 - 8 * size);
-}
-
-static unsigned bit_width(uint64_t value)
-{
-    return 64 - (unsigned)__builtin_clzg(value, 64);
-}
-
 static size_t power_of_two_above(size_t value)
 {
-    return (size_t)1 << bit_width(value);
+    return (size_t)1 << faro_bit_width(value);
 }
 
 static void find_prefixes(faro_range_partitioner *p, size_t slots)
@@ -197,7 +178,7 @@ static void find_prefixes(faro_range_partitioner *p, size_t slots)
             continue;
         }
         p->prefixes[i] =
-            prefix_of(p->keys[i].data + p->shared_bytes, p->keys[i].size - p->shared_bytes);
+            faro_key_front(p->keys[i].data + p->shared_bytes, p->keys[i].size - p->shared_bytes);
         bool tied = i + 1 < p->count && p->prefixes[i] == p->prefixes[i + 1];
         p->tie_ends[i] = tied ? p->tie_ends[i + 1] : (uint32_t)i + 1;
     }
@@ -213,7 +194,7 @@ static void find_slices(faro_range_partitioner *p, size_t slices)
 {
     p->last_slice = slices - 1;
     uint64_t span = p->count ? p->prefixes[p->count - 1] - p->prefixes[0] : 0;
-    p->slice_bits = bit_width(span / slices);
+    p->slice_bits = faro_bit_width(span / slices);
     size_t most = 0;
     for (size_t slice = 0, bound = 0; slice < slices; slice++) {
         p->slice_starts[slice] = (uint32_t)bound;
@@ -253,8 +234,8 @@ faro_status faro_range_partitioner_seal(faro_range_partitioner *p, faro_error *e
 [[gnu::always_inline]] static inline int compare_short(faro_bytes a, faro_bytes b)
 {
     for (size_t at = 0;; at += 8) {
-        uint64_t x = prefix_of(a.data + at, a.size - at);
-        uint64_t y = prefix_of(b.data + at, b.size - at);
+        uint64_t x = faro_key_front(a.data + at, a.size - at);
+        uint64_t y = faro_key_front(b.data + at, b.size - at);
         if (x != y)
             return x < y ? -1 : 1;
         if (a.size - at <= 8 || b.size - at <= 8)
@@ -325,7 +306,7 @@ static int compare_shared(const faro_range_partitioner *p, faro_bytes key)
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         faro_bytes rest = after_shared(p, keys[i]);
-        prefixes[i] = prefix_of(rest.data, rest.size);
+        prefixes[i] = faro_key_front(rest.data, rest.size);
         below[i] = p->slice_starts[slice_of(p, prefixes[i])];
     }
     for (size_t step = p->window / 2; step > 0; step /= 2) {

@@ -5,13 +5,14 @@
  * small groups that insertion finishes. Every step is stable. */
 #include "shuffle/sort/entry_sort.h"
 
+#include "column/layout.h"
+
 constexpr unsigned DIGIT_BITS = 11;
 constexpr size_t INSERTION_LIMIT = 24;
 constexpr size_t PREFIX_BYTES = 7;
 constexpr size_t PREFETCH_DISTANCE = 16;
 
-/* Keys can be made to peel off a few at a time. Past this depth a merge sort bounds time and stack.
- */
+/* Keys may peel off a few at a time. Past this depth a merge sort bounds time and stack. */
 constexpr unsigned MAX_LEVELS = 24;
 
 typedef struct key_sort {
@@ -94,11 +95,6 @@ static void load_prefixes(const key_sort *s, faro_entry *entries, size_t count, 
 #undef DIGIT
 }
 
-static unsigned bit_width(uint64_t value)
-{
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-}
-
 typedef struct prefix_range {
     uint64_t least;
     uint64_t greatest;
@@ -121,7 +117,7 @@ static prefix_range range_of(const faro_entry *entries, size_t count)
  * order of their addresses, which makes this the cheapest time to touch them. */
 static size_t bytes_to_skip(prefix_range range, unsigned level)
 {
-    size_t shared = (64 - bit_width((range.least ^ range.greatest) | 0xff)) / 8;
+    size_t shared = (64 - faro_bit_width((range.least ^ range.greatest) | 0xff)) / 8;
     return range.all_cut && shared >= (level == 0 ? 3 : PREFIX_BYTES) ? shared : 0;
 }
 
@@ -141,8 +137,8 @@ static void radix_sort(const key_sort *s, faro_entry *entries, faro_entry *scrat
     if (least == range.greatest)
         return;
 
-    unsigned width = bit_width(range.greatest - least);
-    unsigned bits = (unsigned)faro_min(faro_min(bit_width(count), DIGIT_BITS), width);
+    unsigned width = faro_bit_width(range.greatest - least);
+    unsigned bits = (unsigned)faro_min(faro_min(faro_bit_width(count), DIGIT_BITS), width);
     size_t buckets = (size_t)1 << bits;
     uint32_t ends[1 << DIGIT_BITS];
     distribute(entries, scratch, count, true, least, width - bits, buckets, ends);

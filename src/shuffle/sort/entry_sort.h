@@ -1,7 +1,7 @@
 /* Sorts small entries that stand for records, stably, by partition and then by key. */
 #pragma once
 
-#include "base/bytes.h"
+#include "shuffle/sort/key_prefix.h"
 
 #include <faro/sorter.h>
 
@@ -25,28 +25,6 @@ static inline faro_record_head *faro_entry_record(uint8_t *base, uint32_t refere
 static inline faro_bytes faro_record_key(const faro_record_head *record)
 {
     return (faro_bytes){(const uint8_t *)(record + 1), record->key_size};
-}
-
-/* A key's first 7 bytes and then its size, counted up to 8, as an integer. Prefixes order as their
- * keys do, and equal ones mean equal keys unless faro_prefix_is_cut. */
-static inline uint64_t faro_key_prefix(faro_bytes key)
-{
-    const uint8_t *in = key.data;
-    size_t size = key.size;
-    if (size >= 8)
-        return (faro_load_be64(in) & ~(uint64_t)0xff) | 8;
-    if (size >= 4)
-        return (uint64_t)faro_load_be32(in) << 32 |
-               (uint64_t)faro_load_be32(in + size - 4) << (64 - 8 * size) | size;
-    if (size == 0)
-        return 0;
-    return (uint64_t)in[0] << 56 | (uint64_t)in[size / 2] << (56 - 8 * (size / 2)) |
-           (uint64_t)in[size - 1] << (64 - 8 * size) | size;
-}
-
-static inline bool faro_prefix_is_cut(uint64_t prefix)
-{
-    return (prefix & 0xff) == 8;
 }
 
 /* The whole order. Combining goes by bytes, so keys that differ in bytes must not then tie. */

@@ -35,6 +35,5 @@ typedef struct faro_external_sort {
 [[nodiscard]] faro_status faro_external_sort_next(faro_external_sort *s, faro_batch *out,
                                                   faro_error *err);
 
-/* Drops all records, memory and files. Safe on a zeroed value; an initialised one can be refilled.
- */
+/* Drops all records, memory and files. Safe on a zeroed value; any other can be refilled. */
 void faro_external_sort_reset(faro_external_sort *s);

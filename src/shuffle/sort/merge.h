@@ -13,8 +13,7 @@ size_t faro_merge_fan_in(const faro_task *task, size_t largest_record_bytes);
                                           size_t first, size_t count, const faro_ordering *ordering,
                                           faro_error *err);
 
-/* Gives the next records, all of one partition and valid until the next call, or none at the end.
- */
+/* Gives the next records, of one partition and valid until the next call, or none at the end. */
 [[nodiscard]] faro_status faro_merge_next(faro_merge *m, faro_batch *out, faro_error *err);
 
 void faro_merge_close(faro_merge *m);

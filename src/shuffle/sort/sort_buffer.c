@@ -17,8 +17,7 @@ void faro_sort_buffer_init(faro_sort_buffer *b, const faro_ordering *ordering, f
     b->ordering = ordering;
     b->budget = budget;
     b->records.budget = b->entries.budget = b->table.region.budget = b->heap.budget = budget;
-    /* Output is in key order, so the seed never shows; it keeps keys from being chosen to collide.
-     */
+    /* The seed keeps keys from being chosen to collide. Output is sorted, so it never shows. */
     b->hash_seed = faro_now_ns() * MIXER;
 }
 

@@ -39,8 +39,7 @@ void faro_sort_buffer_init(faro_sort_buffer *b, const faro_ordering *ordering, f
 [[nodiscard]] faro_status faro_sort_buffer_add(faro_sort_buffer *b, faro_batch *slice,
                                                faro_error *err);
 
-/* Gives the next records in order, all of one partition, or none at the end. The first call sorts.
- */
+/* Gives the next records in order, of one partition, or none at the end. The first call sorts. */
 faro_batch faro_sort_buffer_next(faro_sort_buffer *b);
 
 /* Forgets the records but keeps the memory, which is warm, for the next ones. */
