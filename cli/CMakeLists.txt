@@ -1,6 +1,5 @@
 # The command. All but main.c is a static library, so that tests and fuzzers can link its parts.
 
-# The scanner needs none of the command's libraries, so it is tested on every architecture.
 if(FARO_BUILD_TESTS)
   enable_testing()
   add_executable(test_scan ${PROJECT_SOURCE_DIR}/tests/cli/test_scan.c text/scan.c)
@@ -10,10 +9,6 @@ if(FARO_BUILD_TESTS)
     add_test(NAME test_scan_${kernels} COMMAND test_scan)
     set_tests_properties(test_scan_${kernels} PROPERTIES ENVIRONMENT FARO_KERNELS=${kernels})
   endforeach()
-endif()
-
-if(NOT FARO_COMMAND)
-  return()
 endif()
 
 # Each commands/NAME.c defines cli_command_NAME.

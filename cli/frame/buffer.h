@@ -1,4 +1,5 @@
-/* Growable bytes, and the small helpers that the text commands share. */
+/* Growable bytes with slack at their end, and the small helpers that the commands share. The
+ * library's own are no part of its API, which is all that the command may use. */
 #pragma once
 
 #include <faro/core.h>

@@ -5,8 +5,8 @@
 
 #include "frame/message.h"
 
-constexpr int page_width = 80;
-constexpr int help_column = 28;
+constexpr int PAGE_WIDTH = 80;
+constexpr int HELP_COLUMN = 28;
 
 typedef struct option_text {
     char name[96];
@@ -19,7 +19,7 @@ static option_text describe(const cli_option *option)
     char letter[] = {option->letter ? '-' : '\0', option->letter, ',', ' ', '\0'};
     snprintf(text.name, sizeof text.name, "%s--%s%s%s", letter, option->name,
              option->value_name ? " " : "", option->value_name ? option->value_name : "");
-    const char *repeats = option->type == CLI_LIST ? " Repeatable." : "";
+    const char *repeats = option->type == CLI_LIST && option->value_name ? " Repeatable." : "";
     if (option->fallback)
         snprintf(text.help, sizeof text.help, "%s%s Default: %s.", option->help, repeats,
                  option->fallback);
@@ -35,7 +35,7 @@ static void print_wrapped(const char *text, int indent)
     int column = indent;
     while (*text) {
         int size = (int)strcspn(text, " \n");
-        if (column > indent && column + 1 + size > page_width)
+        if (column > indent && column + 1 + size > PAGE_WIDTH)
             column = printf("\n%*s", indent, "") - 1;
         column += printf("%s%.*s", column > indent ? " " : "", size, text);
         text += size;
@@ -73,9 +73,9 @@ void cli_print_help(const cli_command *command, const char *path)
         if (!option->help)
             continue;
         option_text text = describe(option);
-        print_entry(option->letter ? 2 : 6, text.name, text.help, help_column);
+        print_entry(option->letter ? 2 : 6, text.name, text.help, HELP_COLUMN);
     }
-    print_entry(2, "-h, --help", "Show this help.", help_column);
+    print_entry(2, "-h, --help", "Show this help.", HELP_COLUMN);
     if (command->examples)
         fputs("\nExamples:", stdout);
     for (const cli_example *example = command->examples; example && example->line; example++)

@@ -10,13 +10,13 @@
 
 #include "frame/message.h"
 
-constexpr size_t max_options = 64;
-constexpr int first_long_code = 256;
+constexpr size_t MAX_OPTIONS = 64;
+constexpr int FIRST_LONG_CODE = 256;
 
 /* A command's table, as getopt_long wants it. */
 typedef struct getopt_tables {
-    struct option names[max_options + 2];
-    char letters[2 * max_options + 4];
+    struct option names[MAX_OPTIONS + 2];
+    char letters[2 * MAX_OPTIONS + 4];
 } getopt_tables;
 
 bool cli_parse_size(uint64_t *out, const char *text)
@@ -118,10 +118,10 @@ static void fill_tables(getopt_tables *tables, const cli_command *command)
     tables->names[0] = (struct option){.name = "help", .val = 'h'};
     const cli_option *option;
     for (size_t i = 0; (option = cli_option_at(command, i)); i++) {
-        assert(i < max_options);
+        assert(i < MAX_OPTIONS);
         tables->names[i + 1] = (struct option){.name = option->name,
                                                .has_arg = option->value_name != nullptr,
-                                               .val = first_long_code + (int)i};
+                                               .val = FIRST_LONG_CODE + (int)i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value_name)
@@ -131,8 +131,8 @@ static void fill_tables(getopt_tables *tables, const cli_command *command)
 
 static size_t index_of(const cli_command *command, int code)
 {
-    if (code >= first_long_code)
-        return (size_t)(code - first_long_code);
+    if (code >= FIRST_LONG_CODE)
+        return (size_t)(code - FIRST_LONG_CODE);
     size_t index = 0;
     while (cli_option_at(command, index)->letter != code)
         index++;
@@ -143,7 +143,7 @@ static cli_exit refuse(int code, const char *argument)
 {
     if (code == ':')
         return cli_usage_error("%s needs a value", argument);
-    if (optopt >= first_long_code)
+    if (optopt >= FIRST_LONG_CODE)
         return cli_usage_error("'%s' takes no value", argument);
     if (optopt)
         return cli_usage_error("there is no option '-%c'", optopt);
@@ -180,7 +180,7 @@ cli_exit cli_arguments_parse(cli_arguments *out, const cli_command *command, int
     getopt_tables tables = {};
     fill_tables(&tables, command);
 
-    bool given[max_options] = {};
+    bool given[MAX_OPTIONS] = {};
     for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, nullptr)) != -1;) {
         if (code == 'h') {
             out->wants_help = true;

@@ -35,6 +35,7 @@ typedef struct job_task {
     uint32_t first_partition;
     uint32_t end_partition;
     sink *sink;     /* For a file, it is ready. For a directory, the task points it at each part. */
+    bool continues; /* An earlier task has had the start of these partitions, which are unsorted. */
     uint64_t rows;  /* For the task to count what it writes, */
     uint64_t files; /* where it can. */
 

@@ -1,5 +1,9 @@
 /* Hands ranges of partitions to the command, in parallel. When all go to one file, a task gathers
- * its output while it waits for the tasks before it to write theirs. */
+ * its output while it waits for the tasks before it to write theirs.
+ *
+ * Unsorted parts are written in waves, each of which appends some of the maps and deletes them. The
+ * output then takes over the disk space and the file cache of the spills, instead of doubling it.
+ */
 #include "job/progress.h"
 #include "job/stages.h"
 
@@ -13,6 +17,10 @@ constexpr uint64_t TASK_BYTES_PER_MAP = 256 << 10;
 /* Making a file costs about as much as writing this much. */
 constexpr uint64_t FILE_COST_BYTES = 32 << 10;
 
+/* Each wave opens every part again, which this much for each makes cheap. */
+constexpr uint64_t WAVE_BYTES_PER_PART = 256 << 10;
+constexpr uint64_t MIN_WAVE_BYTES = 64 << 20;
+
 typedef struct range {
     uint32_t first;
     uint32_t end;
@@ -24,7 +32,10 @@ typedef struct reduce_stage {
     job *job;
     cli_buffer ranges;
     size_t count;
-    _Atomic size_t next;
+    size_t waves;
+    size_t wave;
+    map_list maps;       /* Of this wave. */
+    _Atomic size_t next; /* The range to reduce, and then the map to remove. */
     sink_turns turns;
     _Atomic bool failed;
     faro_error error; /* Belongs to the thread that set `failed`. */
@@ -42,11 +53,11 @@ faro_status job_task_next(job_task *task, faro_batch *out, faro_error *err)
                         : faro_reader_next(task->reader, out, err);
 }
 
-faro_reader_options job_reader_options(job_shuffle_id shuffle, const cli_buffer *maps)
+faro_reader_options job_reader_options(job_shuffle_id shuffle, map_list maps)
 {
     return (faro_reader_options){.shuffle_id = (int32_t)shuffle,
-                                 .maps = (const faro_map_output *)maps->data,
-                                 .map_count = maps->size / sizeof(faro_map_output),
+                                 .maps = maps.items,
+                                 .map_count = maps.count,
                                  .end_partition = 1,
                                  .checksum = FARO_CHECKSUM_NONE,
                                  .keyed = true,
@@ -68,7 +79,7 @@ static size_t reader_memory_bytes(const job *j, bool is_in_order)
 static faro_status open_reader(reducer *r, bool is_in_order, faro_error *err)
 {
     const job *j = r->stage->job;
-    faro_reader_options o = job_reader_options(JOB_MAIN_SHUFFLE, &j->maps);
+    faro_reader_options o = job_reader_options(JOB_MAIN_SHUFFLE, r->stage->maps);
     o.keyed = j->plan.placement == JOB_SORTED;
     o.bare_records = !o.keyed;
     o.memory_bytes = reader_memory_bytes(j, is_in_order);
@@ -84,7 +95,7 @@ static faro_status reduce_range(reducer *r, size_t number, faro_error *err)
 {
     job *j = r->stage->job;
     const range *own = (const range *)r->stage->ranges.data + number;
-    job_task task = {own->first, own->end, &r->sink, .sorter = j->sorter};
+    job_task task = {own->first, own->end, &r->sink, r->stage->wave > 0, .sorter = j->sorter};
     if (!j->sorter) {
         if (!r->readers[own->is_in_order])
             CLI_TRY(open_reader(r, own->is_in_order, err));
@@ -95,7 +106,7 @@ static faro_status reduce_range(reducer *r, size_t number, faro_error *err)
     CLI_TRY(j->plan.reduce(j->plan.context, &task, err));
     j->totals.output_rows += task.rows;
     j->totals.output_files += task.files;
-    progress_add(own->bytes);
+    progress_add(own->bytes / r->stage->waves);
     return sink_finish(&r->sink, err);
 }
 
@@ -130,7 +141,7 @@ static uint64_t cost_of(const job *j, uint32_t partition)
 static faro_status plan_ranges(reduce_stage *stage, uint64_t total_bytes, faro_error *err)
 {
     const job *j = stage->job;
-    const uint64_t maps = j->maps.size / sizeof(faro_map_output);
+    const uint64_t maps = map_list_of(&j->maps).count;
     uint64_t wanted =
         cli_min(cli_max(TASK_BYTES, maps * TASK_BYTES_PER_MAP), total_bytes / j->threads / 4);
     if (hold_bytes(j))
@@ -152,18 +163,34 @@ static faro_status plan_ranges(reduce_stage *stage, uint64_t total_bytes, faro_e
     return FARO_OK;
 }
 
-typedef struct removal {
-    const job *job;
-    _Atomic size_t next;
-} removal;
+static size_t count_waves(const job *j)
+{
+    if (j->plan.placement == JOB_SORTED)
+        return 1;
+    const uint64_t wave_bytes =
+        j->settings->stretch_bytes ?: cli_max(MIN_WAVE_BYTES, j->partitions * WAVE_BYTES_PER_PART);
+    return cli_max(cli_min(j->totals.input_bytes / wave_bytes, map_list_of(&j->maps).count), 1);
+}
 
 /* Freeing the pages of large files takes long enough to share out. */
 static void remove_maps(void *context, size_t)
 {
-    removal *r = context;
-    const faro_map_output *maps = (const faro_map_output *)r->job->maps.data;
-    for (size_t i; (i = r->next++) < r->job->maps.size / sizeof *maps;)
-        job_remove_map(r->job, JOB_MAIN_SHUFFLE, maps[i].map_id);
+    reduce_stage *stage = context;
+    for (size_t i; (i = stage->next++) < stage->maps.count;)
+        job_remove_map(stage->job, JOB_MAIN_SHUFFLE, stage->maps.items[i].map_id);
+}
+
+static void run_wave(reduce_stage *stage)
+{
+    const job *j = stage->job;
+    const map_list all = map_list_of(&j->maps);
+    const size_t first = all.count * stage->wave / stage->waves;
+    const size_t end = all.count * (stage->wave + 1) / stage->waves;
+    stage->maps = stage->waves == 1 ? all : (map_list){all.items + first, end - first};
+    stage->next = 0;
+    job_parallel(cli_min(j->threads, stage->count), reduce_ranges, stage);
+    stage->next = 0;
+    job_parallel(cli_min(j->threads, stage->maps.count), remove_maps, stage);
 }
 
 faro_status job_reduce(job *j, faro_error *err)
@@ -176,10 +203,10 @@ faro_status job_reduce(job *j, faro_error *err)
     if (!isatty(j->output.fd))
         progress_begin("writing", total_bytes);
     faro_status rc = plan_ranges(&stage, total_bytes, err);
-    if (rc == FARO_OK)
-        job_parallel(cli_min(j->threads, stage.count), reduce_ranges, &stage);
+    stage.waves = count_waves(j);
+    for (; rc == FARO_OK && !stage.failed && stage.wave < stage.waves; stage.wave++)
+        run_wave(&stage);
     cli_buffer_free(&stage.ranges);
-    job_parallel(j->threads, remove_maps, &(removal){.job = j});
     if (!stage.failed)
         return rc;
     *err = stage.error;

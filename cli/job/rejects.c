@@ -43,7 +43,8 @@ static faro_status write_reject(const job *j, const stretch *s, faro_bytes key, 
 
 static faro_status write_stretch(const job *j, const stretch *s, sink *out, faro_error *err)
 {
-    const faro_reader_options options = job_reader_options(JOB_REJECTS_SHUFFLE, &s->rejects.maps);
+    const faro_reader_options options =
+        job_reader_options(JOB_REJECTS_SHUFFLE, map_list_of(&s->rejects.maps));
     faro_reader *reader = nullptr;
     faro_status rc = faro_reader_open(&reader, j->disk, &options, err);
     for (faro_batch batch = {.count = 1}; rc == FARO_OK && batch.count > 0;) {

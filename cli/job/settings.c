@@ -20,7 +20,8 @@ const cli_option job_options[] = {
      .help = "Refuse a longer row, which is usually an unclosed quote."},
     {"memory", 'm', CLI_SIZE, AT(memory_bytes), "SIZE", .min = 1 << 20,
      .help = "The memory budget of all threads together. By default 256M, or 64M a thread if that "
-             "is more, but at most a quarter of the container's or machine's memory."},
+             "is more, but at most a quarter of the container's or machine's memory. The "
+             "program's own code takes about 2M more."},
     {"threads", 'j', CLI_INTEGER, AT(threads), "N", .min = 1, .max = 1024,
      .help = "The most threads to use. By default one for each CPU that the container allows."},
     {"temp-dir", 'T', CLI_LIST, AT(temp_dirs), "DIR",

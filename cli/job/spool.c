@@ -109,9 +109,9 @@ void spool_discard(spool *s)
 {
     faro_writer_close(s->writer);
     s->writer = nullptr;
-    const faro_map_output *maps = (const faro_map_output *)s->maps.data;
-    for (size_t i = 0; i < s->maps.size / sizeof *maps; i++)
-        job_remove_map(s->job, s->shuffle, maps[i].map_id);
+    const map_list maps = map_list_of(&s->maps);
+    for (size_t i = 0; i < maps.count; i++)
+        job_remove_map(s->job, s->shuffle, maps.items[i].map_id);
     cli_buffer_free(&s->maps);
 }
 

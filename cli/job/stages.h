@@ -33,11 +33,24 @@ bool job_places_late(const job *j);
 
 [[nodiscard]] faro_status job_reduce(job *j, faro_error *err);
 
+/* Tells on standard error what was skipped or rejected, and gives the figures of --stats. */
+void job_summarise(const job *j, bool succeeded);
+
 faro_ordering job_ordering(const job *j);
 faro_record_kind job_record_kind(const job *j);
 
-/* The options with which to read all of `maps`, which holds faro_map_output. */
-faro_reader_options job_reader_options(job_shuffle_id shuffle, const cli_buffer *maps);
+typedef struct map_list {
+    const faro_map_output *items;
+    size_t count;
+} map_list;
+
+static inline map_list map_list_of(const cli_buffer *maps)
+{
+    return (map_list){(const faro_map_output *)maps->data, maps->size / sizeof(faro_map_output)};
+}
+
+/* The options with which to read the first partition of `maps`. */
+faro_reader_options job_reader_options(job_shuffle_id shuffle, map_list maps);
 
 /* Frees the space of a map output that is no longer needed. */
 void job_remove_map(const job *j, job_shuffle_id shuffle, int64_t map_id);

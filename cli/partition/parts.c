@@ -38,28 +38,30 @@ static faro_status close_part(part *p, faro_status rc, faro_error *err)
     return rc;
 }
 
-/* Creates the part in the directory that `path` holds. A file system that ignores case or Unicode
+/* Opens the part in the directory that `path` holds. A file system that ignores case or Unicode
  * form may have given that directory to another key as well, and then the next number is used. */
 static faro_status open_part(part *p, uint32_t number, faro_error *err)
 {
     constexpr size_t name_bytes = 32;
     CLI_TRY(cli_buffer_reserve(&p->path, name_bytes, err));
     char *path = (char *)p->path.data;
+    const bool is_new = !p->task->continues;
+    const int flags = O_WRONLY | O_CLOEXEC | (is_new ? O_CREAT | O_EXCL : O_APPEND);
     int fd, os_error;
     do {
         snprintf(path + p->path.size, name_bytes, "part-%05" PRIu32 ".csv", number++);
         faro_shutdown_defer();
-        fd = openat(p->job->output.fd, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        fd = openat(p->job->output.fd, path, flags, 0666);
         os_error = errno;
         faro_shutdown_allow();
     } while (fd < 0 && os_error == EEXIST);
     if (fd < 0)
         return cannot_create(p, os_error, err);
     p->is_open = true;
-    p->task->files++;
+    p->task->files += is_new;
     p->task->sink->fd = fd;
     p->task->sink->name = p->job->output.name;
-    return sink_put_all(p->task->sink, &p->job->input.layout.header, 1, err);
+    return is_new ? sink_put_all(p->task->sink, &p->job->input.layout.header, 1, err) : FARO_OK;
 }
 
 static faro_status write_numbered(part *p, faro_error *err)
