@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.faro;
 
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.BaseShuffleHandle;
@@ -32,12 +33,16 @@ final class FaroShuffleReader<K, C> implements ShuffleReader<K, C> {
     @Override
     @SuppressWarnings("unchecked")
     public Iterator<Product2<K, C>> read() {
-        if (!SparkInternals.carriesRows(handle.dependency())) {
+        ShuffleDependency<K, ?, C> dependency = handle.dependency();
+        if (!SparkInternals.onlyMoves(dependency)) {
             return readThroughSpark(handle);
         }
-        Iterator<?> rows = new RowIterator(readThroughSpark(WholeBlocks.handle(handle.shuffleId())),
-                SparkInternals.rowFields(handle.dependency()), decoders, task, reporter);
-        return (Iterator<Product2<K, C>>) rows;
+        Blocks blocks = new Blocks(
+                readThroughSpark(WholeBlocks.handle(handle.shuffleId())), task, reporter);
+        Iterator<?> records = SparkInternals.carriesRows(dependency)
+                ? new RowIterator(blocks, SparkInternals.rowFields(dependency), decoders, task)
+                : new RecordIterator(blocks, dependency.serializer(), task);
+        return (Iterator<Product2<K, C>>) records;
     }
 
     private <A, B> Iterator<Product2<A, B>> readThroughSpark(BaseShuffleHandle<A, ?, B> through) {

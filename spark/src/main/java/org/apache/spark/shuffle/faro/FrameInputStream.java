@@ -49,8 +49,12 @@ final class FrameInputStream extends InputStream {
 
     @Override
     public int read() throws IOException {
+        return readOneByte(this);
+    }
+
+    static int readOneByte(InputStream in) throws IOException {
         byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+        return in.read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
     }
 
     @Override

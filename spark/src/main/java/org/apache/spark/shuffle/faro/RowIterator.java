@@ -2,18 +2,14 @@ package org.apache.spark.shuffle.faro;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.NoSuchElementException;
 import org.apache.spark.TaskContext;
-import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
-import org.apache.spark.util.TaskCompletionListener;
 import scala.Product2;
 import scala.Tuple2;
 import scala.collection.AbstractIterator;
-import scala.collection.Iterator;
 
 /**
  * Cuts decoded blocks (big-endian length, row, and so on) into rows that point into a Java array.
@@ -23,36 +19,31 @@ import scala.collection.Iterator;
  * valid for good, as it is with Spark's deserializer.
  */
 final class RowIterator
-        extends AbstractIterator<Product2<Integer, UnsafeRow>> implements TaskCompletionListener {
+        extends AbstractIterator<Product2<Integer, UnsafeRow>> {
     private static final int LENGTH_BYTES = 4;
     private static final int NO_ROW = -1;
 
-    private final Iterator<Product2<Object, InputStream>> blocks;
+    private final Blocks blocks;
     private final int fields;
     private final DecoderPool pool;
     private final TaskContext task;
-    private final ShuffleReadMetricsReporter reporter;
     private final UnsafeRow row;
     private final Product2<Integer, UnsafeRow> pair;
 
-    private InputStream block;
     private byte[] buffer;
     private int position;
     private int limit;
     private int nextSize = NO_ROW; // Of the row at `position`, if all of it is in the buffer.
     private byte[] largeRow;       // The next row, if it is larger than the buffer.
-    private long unreportedRows;
 
-    RowIterator(Iterator<Product2<Object, InputStream>> blocks, int fields, DecoderPool pool,
-            TaskContext task, ShuffleReadMetricsReporter reporter) {
+    RowIterator(Blocks blocks, int fields, DecoderPool pool,
+            TaskContext task) {
         this.blocks = blocks;
         this.fields = fields;
         this.pool = pool;
         this.task = task;
-        this.reporter = reporter;
         row = new UnsafeRow(fields);
         pair = new Tuple2<>(0, row);
-        task.addTaskCompletionListener(this);
     }
 
     @Override
@@ -74,14 +65,9 @@ final class RowIterator
         int size = nextSize;
         long offset = (long) Platform.BYTE_ARRAY_OFFSET + position + LENGTH_BYTES;
         position += LENGTH_BYTES + size;
-        unreportedRows++;
+        blocks.countRecord();
         row.pointTo(buffer, offset, size);
         return findRow() ? pair : new Tuple2<>(0, row.copy());
-    }
-
-    @Override
-    public void onTaskCompletion(TaskContext ended) {
-        reportRows();
     }
 
     private boolean findRow() {
@@ -98,13 +84,11 @@ final class RowIterator
 
     /** Reads on until there is a next row, or no block is left. */
     private boolean advance() {
-        reportRows();
         try {
             while (largeRow == null && !findRow()) {
-                if (block == null && !openBlock()) {
+                if (!refill()) {
                     return false;
                 }
-                refill();
             }
             return true;
         } catch (IOException e) {
@@ -112,24 +96,11 @@ final class RowIterator
         }
     }
 
-    private boolean openBlock() {
-        if (!blocks.hasNext()) {
-            if (buffer != null) {
-                pool.giveBack(buffer);
-                buffer = null;
-                row.pointTo(new byte[0], 0);
-            }
-            return false;
-        }
-        block = blocks.next()._2();
-        unreportedRows--; // Spark's reader has counted the block, which stands for its first row.
+    /** Returns false at the end of the last block. */
+    private boolean refill() throws IOException {
         if (buffer == null) {
             buffer = pool.borrowRowBuffer();
         }
-        return true;
-    }
-
-    private void refill() throws IOException {
         limit -= position;
         System.arraycopy(buffer, position, buffer, 0, limit);
         position = 0;
@@ -138,17 +109,20 @@ final class RowIterator
         }
         if (limit >= LENGTH_BYTES && sizeAtPosition() > buffer.length - LENGTH_BYTES) {
             readLargeRow(sizeAtPosition());
-            return;
+            return true;
         }
-        int count = block.read(buffer, limit, buffer.length - limit);
+        int count = blocks.read(buffer, limit, buffer.length - limit);
         if (count >= 0) {
             limit += count;
-        } else if (limit > 0) {
-            throw new EOFException("A block ends inside a row");
-        } else {
-            block.close(); // Frees the network buffer.
-            block = null;
+            return true;
         }
+        if (limit > 0) {
+            throw new EOFException("A block ends inside a row");
+        }
+        pool.giveBack(buffer);
+        buffer = null;
+        row.pointTo(new byte[0], 0);
+        return false;
     }
 
     private void readLargeRow(int size) throws IOException {
@@ -158,7 +132,7 @@ final class RowIterator
         limit = 0;
         while (filled < size) {
             // The decoder holds off the garbage collector, so give it a little at a time.
-            int count = block.read(bytes, filled, Math.min(size - filled, 8 * buffer.length));
+            int count = blocks.read(bytes, filled, Math.min(size - filled, 8 * buffer.length));
             if (count < 0) {
                 throw new EOFException("A block ends inside a row");
             }
@@ -171,14 +145,7 @@ final class RowIterator
         UnsafeRow large = new UnsafeRow(fields);
         large.pointTo(largeRow, largeRow.length);
         largeRow = null;
-        unreportedRows++;
+        blocks.countRecord();
         return new Tuple2<>(0, large);
-    }
-
-    private void reportRows() {
-        if (unreportedRows > 0) {
-            reporter.incRecordsRead(unreportedRows);
-            unreportedRows = 0;
-        }
     }
 }

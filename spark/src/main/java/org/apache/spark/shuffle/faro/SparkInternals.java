@@ -39,10 +39,15 @@ final class SparkInternals {
 
     private SparkInternals() {}
 
-    /** Whether the records are SQL rows that only need moving: no ordering and no combining. */
+    /** Whether the records need no ordering and no combining. */
+    static boolean onlyMoves(ShuffleDependency<?, ?, ?> dependency) {
+        return dependency.keyOrdering().isEmpty() && dependency.aggregator().isEmpty();
+    }
+
+    /** Whether the records are SQL rows that only need moving. */
     static boolean carriesRows(ShuffleDependency<?, ?, ?> dependency) {
         return dependency.serializer().getClass() == UnsafeRowSerializer.class
-                && dependency.keyOrdering().isEmpty() && dependency.aggregator().isEmpty();
+                && onlyMoves(dependency);
     }
 
     static int rowFields(ShuffleDependency<?, ?, ?> dependency) {

@@ -20,7 +20,7 @@ import scala.reflect.ClassTag;
 /**
  * A dependency under which Spark's reader yields each block as one record, whose value is the
  * block's stream. The reader stacks five iterators on every record, which costs more than decoding
- * a row does; this way it pays for them once a block, and {@link RowIterator} cuts the rows.
+ * a row does; this way it pays for them once a block, and {@link Blocks} joins the streams.
  */
 final class WholeBlocks extends ShuffleDependency<Object, Object, InputStream> {
     private static final long serialVersionUID = 1;
