@@ -9,6 +9,8 @@
 #include "base/cpu.h"
 #include "column/layout.h"
 
+#include <faro/core.h>
+
 /* The numbers of a list lie between `base` and `base` + 2^`width` - 1. */
 typedef struct faro_range {
     uint64_t base;
@@ -93,6 +95,9 @@ typedef struct faro_kernels {
      * used up. `*block` counts the 64-byte blocks done; `breaks` marks bytes that must end one. */
     size_t (*cut_tokens)(uint32_t *ends, const uint8_t *text, size_t size, const uint64_t *breaks,
                          size_t *block);
+
+    /* XXH64 with seed 0. Reads nothing outside the records. */
+    void (*hash_records)(uint64_t *hashes, const faro_bytes *records, size_t count);
 } faro_kernels;
 
 extern const faro_kernels faro_kernels_baseline, faro_kernels_avx2, faro_kernels_avx512;

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/cpu.h"
 #include "column/container.h"
+#include "column/kernels.h"
 #include "support/check.h"
 #include "support/unsafe_rows.h"
 
@@ -10,6 +11,9 @@
 
 #include <lz4.h>
 #include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 /* Rows of one table, cut into the pieces that become a block's frames. */
 typedef struct block {
@@ -164,6 +168,30 @@ static void packing_is_exact_at_every_width_and_length(void **)
             end_piece(&b, rows);
         }
         check_round_trip(&b);
+    }
+}
+
+static void records_hash_as_xxh64_does(void **)
+{
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 600; round++) {
+        faro_bytes records[19];
+        size_t least = round / 6 * 8, unit = round % 6 == 5 ? 1 : 8, spread = 1 + 9 * (round % 6);
+        for (size_t i = 0; i < FARO_COUNT_OF(records); i++) {
+            size_t size = least + unit * (random_next(&seed) % spread);
+            uint8_t *data = size ? malloc(size) : nullptr;
+            for (size_t at = 0; at < size; at++)
+                data[at] = (uint8_t)random_next(&seed);
+            records[i] = (faro_bytes){data, size};
+        }
+        for (faro_isa isa = 0; isa < FARO_ISA_COUNT && faro_cpu_force(isa); isa++) {
+            uint64_t hashes[FARO_COUNT_OF(records)];
+            faro_kernels_best()->hash_records(hashes, records, FARO_COUNT_OF(records));
+            for (size_t i = 0; i < FARO_COUNT_OF(records); i++)
+                assert_int_equal(hashes[i], XXH64(records[i].data, records[i].size, 0));
+        }
+        for (size_t i = 0; i < FARO_COUNT_OF(records); i++)
+            free((void *)records[i].data);
     }
 }
 
@@ -433,6 +461,7 @@ int main(void)
         cmocka_unit_test(random_tables_round_trip),
         cmocka_unit_test(a_column_may_change_its_nature),
         cmocka_unit_test(packing_is_exact_at_every_width_and_length),
+        cmocka_unit_test(records_hash_as_xxh64_does),
         cmocka_unit_test(rows_with_stray_bytes_round_trip),
         cmocka_unit_test(records_that_are_not_such_rows_round_trip),
         cmocka_unit_test(rows_without_fields_still_count),

@@ -1,6 +1,7 @@
 /* One set of kernels. Define VECTOR_BYTES, KERNEL_TARGET and KERNEL_TABLE, then include this. */
 #pragma once
 
+#include "column/kernels/hash.h"
 #include "column/kernels/numbers.h"
 #include "column/kernels/packing.h"
 #include "column/kernels/rows.h"
@@ -34,4 +35,5 @@ const faro_kernels KERNEL_TABLE = {
     .to_nibbles = to_nibbles,
     .from_nibbles = from_nibbles,
     .cut_tokens = cut_tokens,
+    .hash_records = hash_records,
 };

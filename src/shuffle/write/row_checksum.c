@@ -1,15 +1,16 @@
 #include "shuffle/write/row_checksum.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "column/kernels.h"
+#include "shuffle/batch.h"
 
 void faro_row_checksum_add(faro_row_checksum *partitions, const faro_batch *slice)
 {
+    uint64_t hashes[FARO_SLICE_RECORDS];
+    faro_kernels_best()->hash_records(hashes, slice->values, slice->count);
     for (size_t i = 0; i < slice->count; i++) {
-        uint64_t hash = XXH64(slice->values[i].data, slice->values[i].size, 0);
         faro_row_checksum *checksum = &partitions[slice->partitions[i]];
-        checksum->xor_of_hashes ^= hash;
-        checksum->sum_of_hashes += hash;
+        checksum->xor_of_hashes ^= hashes[i];
+        checksum->sum_of_hashes += hashes[i];
     }
 }
 
