@@ -186,16 +186,8 @@ static faro_status make_room(bypass *b, size_t bytes, faro_error *err)
     faro_chain *const chains = b->raw;
     const faro_batch in = *slice;
     for (size_t i = 0; i < in.count; i++) {
-        /* First the chain, and later the place that it points to: both are random accesses. */
-        if (i + 2 * PREFETCH_DISTANCE < in.count)
-            __builtin_prefetch(&chains[in.partitions[i + 2 * PREFETCH_DISTANCE]]);
-        if (i + PREFETCH_DISTANCE < in.count) {
-            const faro_chain *ahead = &chains[in.partitions[i + PREFETCH_DISTANCE]];
-            size_t size = faro_min(in.values[i + PREFETCH_DISTANCE].size, ahead->room_bytes);
-            __builtin_prefetch(ahead->end, 1);
-            __builtin_prefetch(ahead->end + size / 2, 1);
-            __builtin_prefetch(ahead->end + size, 1);
-        }
+        if (i + PREFETCH_DISTANCE < in.count)
+            __builtin_prefetch(&chains[in.partitions[i + PREFETCH_DISTANCE]]);
         faro_chain *chain = &chains[in.partitions[i]];
         faro_bytes key = layout.keyed ? in.keys[i] : (faro_bytes){};
         faro_bytes value = in.values[i];
@@ -206,6 +198,9 @@ static faro_status make_room(bypass *b, size_t bytes, faro_error *err)
         uint8_t *start = chain->end;
         faro_chain_advance(chain, (size_t)(faro_record_put(start, layout, 0, key, value) - start));
         chain->records++;
+        /* Fetches room for a record like this one, long before the partition's next comes. */
+        for (size_t at = 0; at < key.size + value.size; at += FARO_CACHE_LINE_BYTES)
+            __builtin_prefetch(chain->end + FARO_CACHE_LINE_BYTES + at, 1);
     }
     return FARO_OK;
 }

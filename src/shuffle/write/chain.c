@@ -60,7 +60,7 @@ void faro_chain_prefetch(const faro_chain *c, const faro_chunk_pool *pool)
     size_t size = faro_min(c->size_bytes, faro_min(pool->chunk_bytes, PREFETCH_BYTES));
     if (size > 0)
         __builtin_prefetch(link_of(pool, c->first));
-    for (size_t at = 0; at < size; at += 64)
+    for (size_t at = 0; at < size; at += FARO_CACHE_LINE_BYTES)
         __builtin_prefetch(c->first + at);
 }
 

@@ -7,6 +7,8 @@
 
 #include "base/region.h"
 
+constexpr size_t FARO_CACHE_LINE_BYTES = 64;
+
 /* Zeroed but for `region.budget` and `chunk_bytes`, it is empty. */
 typedef struct faro_chunk_pool {
     faro_region region;
