@@ -19,6 +19,7 @@ final class Stage {
     static final int BYTES = 1 << 20;
 
     private static final int BATCH_BYTES = 16 << 10;
+    private static final int FEW_WORDS_BYTES = 64;
 
     /** The largest record that {@link #add} takes. */
     static final int MAX_RECORD_BYTES = BYTES - BATCH_BYTES;
@@ -42,12 +43,23 @@ final class Stage {
         if (size < 0 || size > BYTES - usedBytes || count == RECORDS) {
             throw new IllegalStateException("No room to stage a record of " + size + " bytes");
         }
-        Platform.copyMemory(base, offset, null, data + usedBytes, size);
+        copy(base, offset, data + usedBytes, size);
         Platform.putInt(null, partitions + 4L * count, partition);
         Platform.putInt(null, sizes + 4L * count, size);
         count++;
         usedBytes += size;
         return count == RECORDS || usedBytes >= BATCH_BYTES;
+    }
+
+    /** The checks around the JVM's copy take longer than a few words do. */
+    private static void copy(Object base, long offset, long to, int size) {
+        if (size > FEW_WORDS_BYTES || size % Long.BYTES != 0) {
+            Platform.copyMemory(base, offset, null, to, size);
+            return;
+        }
+        for (int at = 0; at < size; at += Long.BYTES) {
+            Platform.putLong(null, to + at, Platform.getLong(base, offset + at));
+        }
     }
 
     void flush() throws IOException {
