@@ -50,7 +50,8 @@ static faro_status step(faro_region *r, size_t size_bytes, faro_error *err)
         faro_budget_take(r->budget, added);
         if (whole)
             (void)madvise(end, added, MADV_HUGEPAGE);
-        (void)madvise(end, added, ADVISE_POPULATE);
+        if (whole || r->size_bytes > 0) /* A tiny task never touches most of its first step. */
+            (void)madvise(end, added, ADVISE_POPULATE);
     }
     r->size_bytes += added;
     return FARO_OK;
