@@ -121,6 +121,8 @@ def test_an_executor_without_the_library_refuses_to_start(driver, faro_jar):
 def test_a_bad_setting_is_named(start):
     with pytest.raises(Py4JJavaError, match=r"spark\.faro\.diskLimit is '10 gigs': Size must"):
         start({"spark.faro.diskLimit": "10 gigs"}, fresh=True)
+    with pytest.raises(Py4JJavaError, match=r"memory is '512': it needs a unit, as in 512m"):
+        start({"spark.faro.memory": "512"}, fresh=True)
     spark = start({"spark.faro.disklimit": "10g"}, fresh=True)
     assert "spark.faro.disklimit is not a setting of Faro" in spark.log()
 

@@ -15,29 +15,24 @@ final class Setting<T> {
     static final Setting<Boolean> ENABLED = new Setting<>("enabled", "true", Setting::parseBoolean,
             "Whether Faro takes new shuffles. `SET` changes it for a running session.");
     static final Setting<Long> MEMORY = new Setting<>("memory", "0", Setting::parseSize,
-            "The native memory that an executor's writers share, such as `512m`. 0 means a quarter "
-                    + "of "
-                    + "the container's overhead or, with `spark.memory.offHeap.enabled`, that "
-                    + "pool.");
+            "The native memory that an executor's writers share, such as `512m`. 0 means a "
+                    + "quarter of the container's overhead or, with "
+                    + "`spark.memory.offHeap.enabled`, that pool.");
     static final Setting<Long> DISK_LIMIT = new Setting<>("diskLimit", "0", Setting::parseSize,
-            "The most that Faro's data files and spills may total on one executor, such as `200g`. "
-                    + "A "
-                    + "task that would pass it fails. 0 means no limit.");
+            "The most that Faro's data files and spills may total on one executor, such as "
+                    + "`200g`. A task that would pass it fails. 0 means no limit.");
     static final Setting<Boolean> REPORT_TRUE_SIZES = new Setting<>("reportTrueSizes", "false",
             Setting::parseBoolean,
             "Give the planner the stored size of each block, not the size that Spark would have "
                     + "written. Adaptive execution then makes fewer, larger tasks.");
-    static final Setting<String> LIBRARY_DIR = new Setting<>("libraryDir", "",
-            text
-            -> text,
+    static final Setting<String> LIBRARY_DIR = new Setting<>("libraryDir", "", Function.identity(),
             "Where the native library is unpacked while it loads. Empty means `java.io.tmpdir`. "
-                    + "Set it "
-                    + "if that is mounted `noexec`.");
+                    + "Set it if that is mounted `noexec`.");
     static final Setting<String[]> EXCLUDE_CALLERS = new Setting<>("excludeCallers", "",
             Setting::parseList,
             "Class names, or parts of them, separated by commas. Shuffles that these classes "
-                    + "create "
-                    + "stay with Spark. For libraries that read shuffle blocks by themselves.");
+                    + "create stay with Spark. For libraries that read shuffle blocks by "
+                    + "themselves.");
 
     private static final Setting<?>[] ALL = {
             ENABLED, MEMORY, DISK_LIMIT, REPORT_TRUE_SIZES, LIBRARY_DIR, EXCLUDE_CALLERS};
@@ -97,8 +92,13 @@ final class Setting<T> {
         }
     }
 
+    /** Spark's memory settings take a bare number as MiB, and its other sizes as bytes. */
     private static long parseSize(String text) {
-        return JavaUtils.byteStringAsBytes(text);
+        long bytes = JavaUtils.byteStringAsBytes(text);
+        if (bytes > 0 && bytes < 1 << 20 && text.chars().allMatch(Character::isDigit)) {
+            throw new IllegalArgumentException("it needs a unit, as in " + text + "m");
+        }
+        return bytes;
     }
 
     private static String[] parseList(String text) {
