@@ -37,6 +37,13 @@ def test_kryo_records_arrive_as_with_spark(start, job):
         assert our_tasks[name] == spark_tasks[name]
 
 
+def test_a_deserializer_that_stops_early_fails_the_task(start):
+    spark = start(KRYO)
+    with pytest.raises(Py4JJavaError, match="stopped before the end of a shuffle's records"):
+        run(spark, "badReader")
+    spark.assert_nothing_leaked()
+
+
 def test_a_partition_out_of_range_fails_the_task_and_no_more(start):
     spark = start(KRYO)
     with pytest.raises(Py4JJavaError, match=r"Faro: .*[Pp]artition"):

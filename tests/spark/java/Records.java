@@ -1,5 +1,10 @@
 package faro.test;
 
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.KryoException;
+import com.esotericsoftware.kryo.KryoSerializable;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -37,6 +42,8 @@ public final class Records {
                         .mapValues(Arrays::hashCode);
             case "empty" -> pairs(context, 0).partitionBy(new HashPartitioner(3));
             case "reduceByKey" -> pairs.mapValues(String::length).reduceByKey(Integer::sum, 3);
+            case "badReader" ->
+                pairs.mapValues(text -> new ReadsTooFar()).partitionBy(new HashPartitioner(2));
             case "badPartitioner" -> pairs.partitionBy(new OutOfRange());
             default -> throw new IllegalArgumentException(job);
         };
@@ -74,6 +81,17 @@ public final class Records {
         byte[] bytes = new byte[3_000_000];
         new Random(seed.hashCode()).nextBytes(bytes);
         return bytes;
+    }
+
+    /** Kryo's message for the end of its input, which Spark takes for the end of a block. */
+    private static final class ReadsTooFar implements KryoSerializable {
+        @Override
+        public void write(Kryo kryo, Output output) {}
+
+        @Override
+        public void read(Kryo kryo, Input input) {
+            throw new KryoException("Buffer underflow.");
+        }
     }
 
     private static final class OutOfRange extends Partitioner {

@@ -18,8 +18,7 @@ import scala.collection.AbstractIterator;
  * the last whole row in the buffer goes out as a copy. That also leaves the last row of each block
  * valid for good, as it is with Spark's deserializer.
  */
-final class RowIterator
-        extends AbstractIterator<Product2<Integer, UnsafeRow>> {
+final class RowIterator extends AbstractIterator<Product2<Integer, UnsafeRow>> {
     private static final int LENGTH_BYTES = 4;
     private static final int NO_ROW = -1;
 
@@ -36,8 +35,7 @@ final class RowIterator
     private int nextSize = NO_ROW; // Of the row at `position`, if all of it is in the buffer.
     private byte[] largeRow;       // The next row, if it is larger than the buffer.
 
-    RowIterator(Blocks blocks, int fields, DecoderPool pool,
-            TaskContext task) {
+    RowIterator(Blocks blocks, int fields, DecoderPool pool, TaskContext task) {
         this.blocks = blocks;
         this.fields = fields;
         this.pool = pool;
