@@ -1,10 +1,7 @@
 # The Spark plugin: libfaro_jni.so, and faro-spark.jar, which holds it with the Java classes.
-if(NOT FARO_SPARK)
-  return()
-endif()
 
 # The JDK's headers are the same for every Linux, so a cross build uses the host's.
-find_package(Java REQUIRED COMPONENTS Development)
+find_package(Java 25 REQUIRED COMPONENTS Development)
 file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
 cmake_path(SET jdk NORMALIZE ${javac}/../..)
 

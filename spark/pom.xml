@@ -10,6 +10,7 @@
   <licenses>
     <license><name>Apache-2.0</name></license>
   </licenses>
+  <prerequisites><maven>3.10.0</maven></prerequisites>
 
   <properties>
     <!-- The oldest supported Spark, and the oldest Java that it runs on. One jar serves all. -->
@@ -128,6 +129,7 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.16.0</version>
         <configuration>
           <failOnWarning>true</failOnWarning>
           <proc>none</proc>

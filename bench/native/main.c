@@ -16,9 +16,6 @@
 
 constexpr size_t BATCH_ROWS = 512;
 
-/* As the plugin does, the bypass writer is used while each partition can have this much. */
-constexpr size_t BYPASS_BYTES_PER_PARTITION = 16 << 10;
-
 typedef struct settings {
     size_t fields, key_field, table_bytes, partitions, hot_percent, map_rows, memory_bytes;
 } settings;
@@ -100,7 +97,7 @@ static faro_writer_options writer_options(const char *contender, const settings 
     faro_writer_options options = faro_writer_defaults();
     options.partitions = (uint32_t)s->partitions;
     options.memory_bytes = s->memory_bytes;
-    options.bypass_threshold = (uint32_t)(s->memory_bytes / BYPASS_BYTES_PER_PARTITION);
+    options.bypass_threshold = faro_bypass_threshold_for(s->memory_bytes);
     options.row_fields = (uint32_t)s->fields;
     if (strcmp(contender, "columns") == 0)
         options.record_kind = FARO_RECORDS_ROWS;

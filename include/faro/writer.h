@@ -38,6 +38,12 @@ FARO_API faro_writer_options faro_writer_defaults(void);
 FARO_API bool faro_should_bypass_merge_sort(bool map_side_combine, uint32_t partitions,
                                             uint32_t bypass_threshold);
 
+/* The bypass writer is the quicker while each partition has this much of the budget. */
+#define FARO_BYPASS_BYTES_PER_PARTITION ((size_t)16 << 10)
+
+/* The bypass_threshold that suits a budget. */
+FARO_API uint32_t faro_bypass_threshold_for(size_t memory_bytes);
+
 /* What a finished map task reports. Its pointers are borrowed from the writer. */
 typedef struct faro_map_status {
     const char *location; /* The data file, which does not exist if there were no records. */
@@ -60,7 +66,7 @@ typedef struct faro_writer_metrics {
 } faro_writer_metrics;
 
 /* Use a writer from one thread at a time. It holds five descriptors at most. After a failure, only
- * stop and close are valid. */
+ * the metrics, stop and close are valid. */
 typedef struct faro_writer faro_writer;
 
 /* On success the caller owns *out. `options` is copied; `disk` must outlive the writer. */

@@ -38,7 +38,7 @@ static jboolean step_result(JNIEnv *env, jclass native, faro_status rc, const fa
 /* The fields of WriterOptions and WriterMetrics, found once at load. */
 static struct {
     jfieldID shuffle_id, map_id, partitions, row_fields, row_checksum, checksum, estimate_sizes_as,
-        memory_bytes, bypass_threshold, spill_records, transfer_to;
+        memory_bytes, spill_records, transfer_to;
 } option;
 static struct {
     jfieldID record_bytes, stored_bytes, write_time_ns, spills, spilled_memory_bytes,
@@ -59,7 +59,6 @@ static const field option_fields[] = {
     {&option.checksum, "checksum", "Ljava/lang/String;"},
     {&option.estimate_sizes_as, "estimateSizesAs", "Ljava/lang/String;"},
     {&option.memory_bytes, "memoryBytes", "J"},
-    {&option.bypass_threshold, "bypassThreshold", "I"},
     {&option.spill_records, "spillRecords", "J"},
     {&option.transfer_to, "transferTo", "Z"},
 };
@@ -110,7 +109,7 @@ static faro_status read_options(JNIEnv *env, jobject from, faro_writer_options *
     to->row_checksum = (*env)->GetBooleanField(env, from, option.row_checksum);
     to->memory_bytes = (size_t)(*env)->GetLongField(env, from, option.memory_bytes);
     to->host_grants_memory = true;
-    to->bypass_threshold = (uint32_t)(*env)->GetIntField(env, from, option.bypass_threshold);
+    to->bypass_threshold = faro_bypass_threshold_for(to->memory_bytes);
     to->spill_records = (uint64_t)(*env)->GetLongField(env, from, option.spill_records);
     to->transfer_to = (*env)->GetBooleanField(env, from, option.transfer_to);
 
@@ -281,7 +280,8 @@ bool glue_register_writer(JNIEnv *env, jclass native)
         GLUE_METHOD("writerMetrics", "(JL" GLUE_PACKAGE "WriterMetrics;)V", writer_metrics),
         GLUE_METHOD("writerClose", "(J)V", writer_close),
     };
-    return glue_constant_is(env, GLUE_PACKAGE "Stage", "RECORDS", STAGE_RECORDS) &&
+    return glue_constant_is(env, GLUE_PACKAGE "Policy", "MAX_PARTITIONS", FARO_MAX_PARTITIONS) &&
+           glue_constant_is(env, GLUE_PACKAGE "Stage", "RECORDS", STAGE_RECORDS) &&
            glue_constant_is(env, GLUE_PACKAGE "Stage", "BYTES", STAGE_BYTES) &&
            find_fields(env, GLUE_PACKAGE "WriterOptions", option_fields,
                        GLUE_COUNT(option_fields)) &&

@@ -63,6 +63,12 @@ bool faro_should_bypass_merge_sort(bool map_side_combine, uint32_t partitions,
     return !map_side_combine && partitions <= bypass_threshold;
 }
 
+uint32_t faro_bypass_threshold_for(size_t memory_bytes)
+{
+    return (uint32_t)faro_clamp(memory_bytes / FARO_BYPASS_BYTES_PER_PARTITION, 1,
+                                FARO_MAX_PARTITIONS);
+}
+
 static faro_status check_options(const faro_disk *disk, const faro_writer_options *o,
                                  faro_error *err)
 {

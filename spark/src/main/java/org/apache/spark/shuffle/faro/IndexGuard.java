@@ -58,8 +58,7 @@ final class IndexGuard<T> extends AbstractIterator<T> {
                 Tuple3<BlockId, Object, Object> block = blocks.next();
                 ShuffleBlockId id = (ShuffleBlockId) block._1();
                 if (lengthOnThisHost(place._1(), id) < 0) {
-                    // Making it marks the task, so Spark sees the fetch failure through the
-                    // wrapper.
+                    // Making it marks the task, so Spark sees it through the wrapper.
                     return new IllegalStateException(new FetchFailedException(place._1(),
                             id.shuffleId(), id.mapId(), (Integer) block._3(), id.reduceId(),
                             "The index of " + id + " is damaged", cause));

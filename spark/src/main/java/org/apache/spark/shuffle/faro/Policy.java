@@ -15,6 +15,7 @@ import org.slf4j.LoggerFactory;
 final class Policy {
     private static final Logger LOG = LoggerFactory.getLogger(FaroShuffleManager.class);
 
+    /** FARO_MAX_PARTITIONS, for a driver that has no library. Loading checks that they agree. */
     private static final int MAX_PARTITIONS = 1 << 24;
     private static final String LOCAL_DISK_IO =
             "org.apache.spark.shuffle.sort.io.LocalDiskShuffleDataIO";

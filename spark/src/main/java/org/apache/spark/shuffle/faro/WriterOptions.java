@@ -5,9 +5,6 @@ import org.apache.spark.SparkConf;
 
 /** Spark's settings for one map task as faro_writer_options. The glue reads the fields by name. */
 final class WriterOptions {
-    /** With less than this for each partition's buffer, sorting is quicker than bypassing. */
-    private static final int BYPASS_BYTES_PER_PARTITION = 16 << 10;
-
     final int shuffleId;
     final long mapId;
     final int partitions;
@@ -16,7 +13,6 @@ final class WriterOptions {
     final String checksum; // Null for none.
     final String estimateSizesAs;
     final long memoryBytes;
-    final int bypassThreshold;
     final long spillRecords;
     final boolean transferTo;
 
@@ -33,8 +29,6 @@ final class WriterOptions {
                 ? conf.get("spark.shuffle.checksum.algorithm", "ADLER32")
                 : null;
         estimateSizesAs = Setting.REPORT_TRUE_SIZES.of(conf) ? "frames" : sparksFormat(conf);
-        bypassThreshold =
-                (int) Math.min(memoryBytes / BYPASS_BYTES_PER_PARTITION, Integer.MAX_VALUE);
         spillRecords = conf.getLong("spark.shuffle.spill.numElementsForceSpillThreshold", 0);
         transferTo = conf.getBoolean("spark.file.transferTo", true);
     }
