@@ -9,10 +9,10 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bench.report import Cell, Ratio, Report, Rounds, Sample, geometric_mean, interleave
+from bench.report import Cell, Report, Rounds, Sample, geometric_mean, interleave, with_means
 from bench.tables import TABLES, Table
 from scripts.locations import BUILD
 
@@ -93,16 +93,15 @@ class Bench:
         own = ["write_ns", "read_ns", "bytes"]
         pairs = [(peer, figure) for figure in ("cpu_ns", "bytes") for peer in field]
         pairs = [pair for pair in pairs if pair[0] != "faro" and pair != ("memcpy", "bytes")]
-        rows: list[list[Cell]] = []
-        ratios = []
-        for table in tables:
+
+        def row(table: Table) -> list[Cell]:
             rounds = self.measure(field, table, shape)
-            ratios.append([rounds.ratio(peer, "faro", figure) for peer, figure in pairs])
-            name = f"{table.name}*" if table.held_out else table.name
-            rows.append([name, *(rounds.median("faro", figure) for figure in own), *ratios[-1]])
-        rows.append(["geometric mean", *[None] * len(own), *means(ratios)])
+            ratios = (rounds.ratio(peer, "faro", figure) for peer, figure in pairs)
+            return [table.label, *(rounds.median("faro", figure) for figure in own), *ratios]
+
         headings = [f"{peer} {'CPU' if figure == 'cpu_ns' else figure}" for peer, figure in pairs]
-        self.report.table(title, ["table", "write ns", "read ns", "bytes", *headings], rows)
+        columns = ["table", "write ns", "read ns", "bytes", *headings]
+        self.report.table(title, columns, with_means(map(row, tables)))
 
     def by_shape(self, tables: Sequence[Table]) -> None:
         field = {"faro": COLUMNS["faro"], **PEERS}
@@ -124,26 +123,20 @@ class Bench:
     def by_kernels(self, tables: Sequence[Table]) -> None:
         sets = kernel_sets()
         field = {name: Contender("columns", name) for name in sets} | {"lz4": PEERS["lz4"]}
-        ratios = []
-        for table in tables:
+
+        def row(table: Table) -> list[Cell]:
             rounds = self.measure(field, table, Shape(200))
             if len({rounds.median(name, "bytes") for name in sets}) != 1:
                 raise RuntimeError(f"the kernel sets store {table.name} in different sizes")
-            ratios.append([rounds.ratio("lz4", name, "cpu_ns") for name in sets])
-        rows: list[list[Cell]] = [[t.name, *row] for t, row in zip(tables, ratios, strict=True)]
-        rows.append(["geometric mean", *means(ratios)])
-        self.report.table(
-            "lz4's CPU over each kernel set's, 200 partitions", ["table", *sets], rows
-        )
+            return [table.label, *(rounds.ratio("lz4", name, "cpu_ns") for name in sets)]
 
-
-def means(rows: Iterable[Sequence[Ratio]]) -> list[Ratio]:
-    return [geometric_mean(column) for column in zip(*rows, strict=True)]
+        title = "lz4's CPU over each kernel set's, 200 partitions"
+        self.report.table(title, ["table", *sets], with_means(map(row, tables)))
 
 
 def main(quick: bool) -> None:
     bench = Bench(
-        Report("library"), rounds=1 if quick else 3, most_bytes=64 * MIB if quick else ALL
+        Report("library"), rounds=1 if quick else 3, most_bytes=32 * MIB if quick else ALL
     )
     print(
         f"\nKernels: {kernel_sets()[-1]}. Figures are for one row, and times are CPU. A ratio is"
@@ -152,7 +145,7 @@ def main(quick: bool) -> None:
     few = [table for table in TABLES if table.name in {"lineitem", "narrow"}] if quick else TABLES
     for partitions in (200, 2_000):
         bench.by_table(f"Rows, {partitions:,} partitions", COLUMNS, Shape(partitions), TABLES)
-    lighter = dataclasses.replace(bench, most_bytes=64 * MIB)
+    lighter = dataclasses.replace(bench, most_bytes=min(bench.most_bytes, 64 * MIB))
     lighter.by_table("The same rows as opaque records, 200 partitions", OPAQUE, Shape(200), few)
     lighter.by_kernels(few)
     dataclasses.replace(lighter, rounds=1).by_shape(few)

@@ -11,8 +11,9 @@ import os
 import platform
 import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -97,21 +98,39 @@ def geometric_mean(ratios: Iterable[Ratio]) -> Ratio:
     return Ratio(*map(statistics.geometric_mean, columns))
 
 
+def with_means(rows: Iterable[Sequence[Cell]]) -> Iterator[Sequence[Cell]]:
+    """Yield the rows, and then one with the geometric mean of each column of ratios."""
+    seen = []
+    for row in rows:
+        seen.append(row)
+        yield row
+    ratios = (
+        [cell for cell in column if isinstance(cell, Ratio)] for column in zip(*seen, strict=True)
+    )
+    yield ["Geometric mean", *[geometric_mean(each) if each else "" for each in ratios][1:]]
+
+
 class Report:
     """The tables of one suite. Each is printed as Markdown and saved in build/results/."""
 
     def __init__(self, suite: str) -> None:
         self._path = BUILD / "results" / f"{suite}.json"
         self._machine = _describe_machine()
-        self._tables: dict[str, list[dict[str, Cell]]] = {}
         print(f"\n## {suite}: {self._machine}", flush=True)
 
     def table(self, title: str, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-        """Print a table and save it with the earlier ones, so a later failure loses nothing."""
-        cells = list(rows)
+        """Print a table, and save it in place of any earlier one of that title.
+
+        Rows may take minutes to come, so each is also shown on standard error when it does.
+        """
+        cells = []
+        for row in rows:
+            print(" ", *map(_format, row), sep="  ", file=sys.stderr, flush=True)
+            cells.append(row)
         print(f"\n### {title}\n\n{_markdown(columns, cells)}", flush=True)
-        self._tables[title] = [dict(zip(columns, row, strict=True)) for row in cells]
-        results = {"machine": self._machine, "tables": self._tables}
+        tables = json.loads(self._path.read_text())["tables"] if self._path.exists() else {}
+        tables[title] = [dict(zip(columns, row, strict=True)) for row in cells]
+        results = {"machine": self._machine, "tables": tables}
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._path.write_text(json.dumps(results, indent=1, default=dataclasses.asdict) + "\n")
 

@@ -126,11 +126,12 @@ class Driver:
         class_path: Sequence[Path] = (),
         java_options: Sequence[str] = (),
         memory: str = "4g",
+        variables: Mapping[str, str] = frozendict(),
     ) -> None:
         self.version = version
         self.folder = folder
         self.log = folder / "driver.log"
-        self.environment = make_home(version, folder)
+        self.environment = make_home(version, folder) | dict(variables)
         self.home = Path(self.environment["SPARK_HOME"])
         self.class_path = os.pathsep.join(map(str, [locations.JAR, *class_path]))
         self._session: Any = None

@@ -41,6 +41,10 @@ class Table:
     held_out: bool = False
     """Encodings are tuned on the other tables, so these show how well that carries over."""
 
+    @property
+    def label(self) -> str:
+        return f"{self.name}*" if self.held_out else self.name
+
     def parquet(self) -> Path:
         """Return the table's file, generating it on first use."""
         return cached(f"tables/{self.name}.parquet", self._generate)
@@ -171,6 +175,8 @@ TABLES = [
     Table("numeric", "l_partkey", 2_000_000, _tpch("lineitem", _NUMERIC), held_out=True),
     Table("store_sales", "ss_item_sk", 1_000_000, _tpcds("store_sales")),
     Table("catalog_sales", "cs_order_number", 600_000, _tpcds("catalog_sales"), held_out=True),
+    Table("partsupp", "ps_suppkey", 500_000, _tpch("partsupp"), held_out=True),
+    Table("inventory", "inv_item_sk", 3_000_000, _tpcds("inventory"), held_out=True),
     Table("flights", "flight", 336_776, _flights, held_out=True),
     Table("narrow", "id", 4_000_000, _generated(_NARROW), held_out=True),
     Table("sparse", "id", 200_000, _generated(_sparse_columns())),
@@ -179,3 +185,7 @@ TABLES = [
     Table("nested", "id", 600_000, _generated(_NESTED)),
     Table("random", "id", 1_000_000, _generated(_RANDOM)),
 ]
+
+
+def table_named(name: str) -> Table:
+    return next(table for table in TABLES if table.name == name)

@@ -53,10 +53,15 @@ public final class Exchange implements Serializable {
     @SuppressWarnings("serial") private Map<String, SQLMetric> writeMetrics;
     @SuppressWarnings("serial") private Map<String, SQLMetric> readMetrics;
 
-    public Exchange(
-            Input from, int partitions, int maps, long recordsPerMap, int tasks, boolean skewed) {
-        input = from;
-        keys = from.keys(partitions, skewed);
+    /** Replaces the input of every exchange, as {@link Input} reads it. Returns its records. */
+    public static int load(String file, String kind, int fields, int keyField) throws IOException {
+        input = null; // The heap may not hold both.
+        input = new Input(file, kind, fields, keyField);
+        return input.count;
+    }
+
+    public Exchange(int partitions, int maps, long recordsPerMap, int tasks, boolean skewed) {
+        keys = input.keys(partitions, skewed);
         this.partitions = partitions;
         this.maps = maps;
         this.recordsPerMap = recordsPerMap;

@@ -16,7 +16,7 @@ import scala.collection.AbstractIterator;
 import scala.collection.Iterator;
 
 /** Records held in memory, from a file in which each follows its big-endian length. */
-public final class Input {
+final class Input {
     /** What the file's records are, and so what is shuffled. */
     enum Kind {
         ROWS,    // UnsafeRows, as they are.
@@ -34,7 +34,7 @@ public final class Input {
     private final int[] hashes;
     private final Object[] objects;
 
-    public Input(String file, String kind, int fields, int keyField) throws IOException {
+    Input(String file, String kind, int fields, int keyField) throws IOException {
         this.kind = Kind.valueOf(kind);
         this.fields = fields;
         bytes = Files.readAllBytes(Path.of(file));
@@ -53,10 +53,6 @@ public final class Input {
         objects = this.kind == Kind.ROWS
                 ? null
                 : IntStream.range(0, count).mapToObj(this::object).toArray();
-    }
-
-    public int count() {
-        return count;
     }
 
     /** Each record's key, which is its partition. With `skewed`, half of them go to the first. */
