@@ -29,12 +29,12 @@ build: ## Build build/faro, build/libfaro.so and build/faro-spark.jar
 	@cmake --build build
 
 test: build ## Run the C, Java and Python tests
-	@$(INSTALL) test
+	@$(INSTALL) jdk17 qemu test dist
 	ctest --preset default
 	$(PYTHON) -m pytest
 
 test-spark-all: build ## Run the Spark tests on every supported Spark version
-	@$(INSTALL) test
+	@$(INSTALL) jdk17 test
 	$(PYTHON) -m pytest tests/spark --spark=all
 
 test-asan: ## Run the C tests under AddressSanitizer and UndefinedBehaviorSanitizer
@@ -46,7 +46,7 @@ test-tsan: ## Run the block store's tests under ThreadSanitizer
 	cmake --workflow --preset tsan
 
 test-aarch64: ## Run the kernels' tests for aarch64 under qemu
-	@$(INSTALL) c cross
+	@$(INSTALL) c qemu cross
 	cmake --workflow --preset aarch64
 
 fuzz: ## Fuzz each decoder for FUZZ_SECONDS (default 30)
