@@ -53,14 +53,16 @@ endif()
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The Faro project")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Partitions, sorts and aggregates data larger than memory: a command, a C library and a\n"
-  "shuffle plugin for Apache Spark.")
-string(JOIN "" CPACK_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+  "Partitions, sorts and aggregates data larger than memory: a command, a C
+library and a shuffle plugin for Apache Spark.")
 set(CPACK_PACKAGE_FILE_NAME faro-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+# What a program needs in order to link libfaro.a.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+  "liblz4-dev, libzstd-dev, libsnappy-dev, liblzf-dev, libxxhash-dev, libdeflate-dev")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)
