@@ -51,22 +51,6 @@ def faro_jar():
 
 
 @pytest.fixture(scope="session")
-def spark_home(spark_version):
-    return locations.spark_home(spark_version)
-
-
-@pytest.fixture(scope="session")
-def java_home(spark_version):
-    return locations.java_home(spark_version)
-
-
-@pytest.fixture(scope="session")
-def spark_environment(spark_version):
-    """The environment in which to start Spark's scripts."""
-    return locations.spark_environment(spark_version)
-
-
-@pytest.fixture(scope="session")
 def shared_dir():
     """An optional folder of files that Spark wrote. Tests that ask for it skip without it."""
     path = Path(os.environ.get("FARO_SHARED", locations.ROOT.parent / "shared"))

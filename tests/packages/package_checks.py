@@ -44,19 +44,9 @@ def assert_command_works(faro, folder):
     assert sum(len({row.partition(",")[0] for row in part}) for part in parts) == 97
 
 
-def assert_consumers_work(folder, languages, *options):
+def assert_consumer_works(folder, language, option):
     """Builds the consumer project with CMake, and runs it against both libraries."""
-    run(
-        "cmake",
-        "-GNinja",
-        "-S",
-        CONSUMER,
-        "-B",
-        folder,
-        f"-DLANGUAGES={';'.join(languages)}",
-        *options,
-    )
+    run("cmake", "-GNinja", "-S", CONSUMER, "-B", folder, f"-DLANGUAGE={language}", option)
     run("cmake", "--build", folder)
-    for language in languages:
-        for library in ("faro", "static"):
-            assert run(folder / f"shuffle-{language}-{library}", cwd=folder) == CONSUMER_OUTPUT
+    for library in ("faro", "static"):
+        assert run(folder / f"shuffle-{library}", cwd=folder) == CONSUMER_OUTPUT

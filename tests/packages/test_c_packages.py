@@ -10,7 +10,7 @@ from package_checks import (
     CONSUMER,
     CONSUMER_OUTPUT,
     assert_command_works,
-    assert_consumers_work,
+    assert_consumer_works,
     needed_libraries,
     run,
 )
@@ -26,13 +26,7 @@ def prefix(request, build_dir, tmp_path_factory):
             run("cmake", "--install", build_dir, "--prefix", folder)
             return folder
         case "archive":
-            run(
-                "tar",
-                "--extract",
-                "--file",
-                request.getfixturevalue("dist")("*.tar.gz"),
-                cwd=folder,
-            )
+            shutil.unpack_archive(request.getfixturevalue("dist")("*.tar.gz"), folder)
         case "deb":
             run("dpkg-deb", "--extract", request.getfixturevalue("dist")("*.deb"), folder)
     (only_folder,) = folder.iterdir()
@@ -58,7 +52,7 @@ def test_the_jar_the_unit_and_the_licences_are_there(prefix):
 
 @pytest.mark.parametrize("language", ["C", "CXX"])
 def test_find_package(prefix, language, tmp_path):
-    assert_consumers_work(tmp_path, [language], f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert_consumer_works(tmp_path, language, f"-DCMAKE_PREFIX_PATH={prefix}")
 
 
 @pytest.mark.parametrize("static", [False, True], ids=["shared", "static"])
@@ -91,4 +85,4 @@ def test_the_archive_does_not_name_the_checkout(dist, tmp_path):
 
 @pytest.mark.parametrize("language", ["C", "CXX"])
 def test_fetch_content(git_url, language, tmp_path):
-    assert_consumers_work(tmp_path, [language], f"-DFARO_URL={git_url}")
+    assert_consumer_works(tmp_path, language, f"-DFARO_URL={git_url}")

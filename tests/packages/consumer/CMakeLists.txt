@@ -1,6 +1,6 @@
 # A user's project. It takes Faro from a git URL if it is given one, and otherwise as installed.
 cmake_minimum_required(VERSION 4.4)
-project(consumer LANGUAGES ${LANGUAGES})
+project(consumer LANGUAGES ${LANGUAGE})
 
 if(FARO_URL)
   include(FetchContent)
@@ -13,11 +13,8 @@ endif()
 set(CMAKE_C_STANDARD 11)
 add_compile_options(-Wall -Wextra -Werror)
 
-foreach(language IN LISTS LANGUAGES)
-  configure_file(shuffle.c shuffle-${language}.c COPYONLY)
-  set_source_files_properties(${PROJECT_BINARY_DIR}/shuffle-${language}.c PROPERTIES LANGUAGE ${language})
-  foreach(library IN ITEMS faro static)
-    add_executable(shuffle-${language}-${library} ${PROJECT_BINARY_DIR}/shuffle-${language}.c)
-    target_link_libraries(shuffle-${language}-${library} PRIVATE faro::${library})
-  endforeach()
+set_source_files_properties(shuffle.c PROPERTIES LANGUAGE ${LANGUAGE})
+foreach(library IN ITEMS faro static)
+  add_executable(shuffle-${library} shuffle.c)
+  target_link_libraries(shuffle-${library} PRIVATE faro::${library})
 endforeach()
