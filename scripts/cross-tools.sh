@@ -20,11 +20,12 @@ fetch_conda() {
 # A private package list keeps the other processor out of this machine's dpkg.
 fetch_debian() {
     local state=$1/apt package
-    local apt=(apt-get -qq -o "Dir::State=$state" -o "Dir::State::status=/dev/null"
+    local apt=(apt-get -qq -o "Dir::State=$state" -o "Dir::State::status=$state/status"
         -o "Dir::Cache=$state" -o "APT::Architecture=${debian_name[$arch]}"
         -o "APT::Architectures=${debian_name[$arch]}" -o "APT::Sandbox::User=$(id -un)")
     echo "Downloading Debian's libraries for $arch"
     mkdir -p "$state"/{lists,archives}/partial
+    touch "$state/status" # Nothing is installed. apt takes dpkg's lock beside this file.
     "${apt[@]}" update
     "${apt[@]}" install --yes --download-only --no-install-recommends \
         libc6-dev "${FARO_LIBRARIES[@]}"
