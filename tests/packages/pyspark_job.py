@@ -1,4 +1,7 @@
-"""A user's PySpark job. It prints, as JSON, what the tests of the wheel look at."""
+"""A user's PySpark job. It prints, as JSON, what the tests of the wheel look at.
+
+Its arguments are the builder's method that starts the session, and any settings.
+"""
 
 import json
 import sys
@@ -8,10 +11,10 @@ import faro_shuffle
 from pyspark.sql import SparkSession
 
 builder = faro_shuffle.configure(SparkSession.builder)
-for setting in sys.argv[1:]:
+for setting in sys.argv[2:]:
     builder.config(*setting.split("=", 1))
 builder.config("spark.ui.enabled", "false").config("spark.sql.adaptive.enabled", "false")
-spark = builder.getOrCreate()
+spark = getattr(builder, sys.argv[1])()
 
 shuffled = spark.range(10_000).selectExpr("id % 3 AS k").repartition(4, "k")
 exchange = shuffled._jdf.queryExecution().executedPlan()

@@ -75,7 +75,7 @@ def test_the_command_runs(source, request, tmp_path):
 
 
 def test_settings_on_the_builder_are_kept(from_git, users_files):
-    command = [from_git, JOB, *settings_for(*users_files)]
+    command = [from_git, JOB, "create", *settings_for(*users_files)]
     assert_job_keeps_users_files(command, pyspark_environment(from_git), users_files[1])
 
 
@@ -84,14 +84,14 @@ def test_spark_defaults_are_kept_on_a_cluster(from_wheel, users_files, tmp_path)
     defaults = ["spark.master=local-cluster[1,1,1024]", *settings_for(*users_files)]
     (tmp_path / "spark-defaults.conf").write_text("\n".join(defaults))
     environment = pyspark_environment(from_wheel, OLDEST_SPARK) | {"SPARK_CONF_DIR": str(tmp_path)}
-    assert_job_keeps_users_files([from_wheel, JOB], environment, users_files[1])
+    assert_job_keeps_users_files([from_wheel, JOB, "getOrCreate"], environment, users_files[1])
 
 
 def test_spark_submit_options_are_kept_on_a_cluster(from_wheel, users_files):
     jar, classes = users_files
     command = [locations.spark_home() / "bin/spark-submit", "--master", "local-cluster[1,1,1024]"]
     command += ["--jars", jar, "--driver-class-path", classes]
-    command += ["--conf", f"spark.executor.extraClassPath={classes}", JOB]
+    command += ["--conf", f"spark.executor.extraClassPath={classes}", JOB, "getOrCreate"]
     assert_job_keeps_users_files(command, pyspark_environment(from_wheel), classes)
 
 
@@ -100,6 +100,8 @@ def test_spark_submit_options_are_kept_on_a_cluster(from_wheel, users_files):
     [
         ("builder.config('spark.ui.enabled', 'false').getOrCreate()", "already running without"),
         ("builder.config('spark.remote', 'sc://localhost')", "Start the server with --jars"),
+        ("builder.config('spark.api.mode', 'connect')", "Start the server with --jars"),
+        ("import os; os.environ['SPARK_CONNECT_MODE'] = '1'", "Start the server with --jars"),
     ],
 )
 def test_says_when_it_cannot_turn_faro_on(from_wheel, before, message, tmp_path):
