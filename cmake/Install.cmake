@@ -8,7 +8,8 @@ set(generated ${PROJECT_BINARY_DIR}/package)
 install(TARGETS faro_shared faro_static EXPORT faro INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 # The service and its client are part of the command, not of libfaro.
 install(DIRECTORY include/faro TYPE INCLUDE REGEX "/(service|client)[.]h$" EXCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/faro)
 write_basic_package_version_file(${generated}/faro-config-version.cmake

@@ -43,7 +43,8 @@ def test_the_man_page_describes_the_commands(prefix):
     assert all(word in text for word in ("partition", "--memory", "serve"))
 
 
-def test_the_jar_the_unit_and_the_licences_are_there(prefix):
+def test_the_manual_the_jar_the_unit_and_the_licences_are_there(prefix):
+    assert (prefix / "share/doc/faro/docs/spark.md").is_file()
     assert (prefix / "lib/systemd/system/faro.service").is_file()
     assert (prefix / "share/faro/faro-spark.jar").is_file()
     licences = {path.stem for path in prefix.glob("share/doc/faro/licenses/*")}
