@@ -12,7 +12,7 @@ from markdown_pages import PAGES, blocks, page_name
 
 
 def is_example(block):
-    is_program = block.language == "c" and "int main(" in block.code
+    is_program = block.language in ("c", "cpp") and "int main(" in block.code
     runnable = is_program or block.language in ("sh", "python")
     return runnable and not block.note.startswith("not run:")
 
@@ -21,10 +21,12 @@ def command_for(block, scratch):
     source = scratch / f"line_{block.line}.{block.language.replace('python', 'py')}"
     source.write_text(block.code)
     program = source.with_suffix("")
+    build_and_run = f"-Wall -Wextra -Werror {source} -lfaro -o {program}\n{program}"
     return {
         "sh": f"source {source}",
         "python": f"python {source}",
-        "c": f"cc -Wall -Wextra -Werror {source} -lfaro -o {program}\n{program}",
+        "c": f"cc {build_and_run}",
+        "cpp": f"c++ {build_and_run}",
     }[block.language]
 
 

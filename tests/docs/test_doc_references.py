@@ -35,6 +35,12 @@ def test_make_tasks_exist(page):
     assert named <= tasks
 
 
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_source_paths_exist(page):
+    named = re.findall(r"`((?:cli|include|spark|src|tests)/[\w./-]*)`", page.read_text())
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
 def test_readme_lists_every_page():
     listed = {link.partition("#")[0] for link in links((ROOT / "README.md").read_text())}
     assert {page_name(page) for page in ROOT.glob("docs/*.md")} <= listed
