@@ -1,5 +1,5 @@
-/* Guesses from a sample whether there are too many keys for a writer to combine. Finding that out
- * by trying costs a table that misses the caches, and a sort of all that it held. */
+/* Guesses from a sample how many keys there are to combine. Finding that there are too many by
+ * trying costs a table that misses the caches, and a sort of all that it held. */
 #pragma once
 
 #include <faro/core.h>
@@ -13,7 +13,14 @@ typedef struct census {
     int32_t hashes[CENSUS_KEYS];
 } census;
 
+typedef enum census_verdict {
+    CENSUS_FEW_KEYS, /* They combine to nearly nothing. */
+    CENSUS_SOME_KEYS,
+    CENSUS_TOO_MANY_KEYS /* A writer would be full before it met them again. */
+} census_verdict;
+
 /* Notes the keys of the records that `rows` neighbouring rows have made, if there is room. */
 void census_add(census *c, const faro_bytes *keys, size_t count, size_t rows);
 
-bool census_finds_combining_futile(census *c);
+/* `text_bytes` is the size of all that was sampled from. */
+census_verdict census_judge(census *c, uint64_t text_bytes);

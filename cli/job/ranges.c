@@ -14,6 +14,9 @@ constexpr uint64_t PARTITION_BYTES = 1 << 20;
 /* Beyond this many, scattering misses the caches instead, so both number and size grow. */
 constexpr uint64_t CHEAP_PARTITIONS = 256;
 
+/* What a pipe is taken to hold. */
+constexpr uint64_t PIPE_TEXT_BYTES = CHEAP_PARTITIONS * PARTITION_BYTES;
+
 constexpr size_t SAMPLE_MEMORY_BYTES = 8 << 20;
 constexpr uint64_t ROWS_PER_PROBE = 8;
 constexpr uint64_t SORTED_PROBES_PER_RANGE = 3;
@@ -24,7 +27,7 @@ typedef struct sampler {
     job *job;
     uint64_t rows_left;
     job_records records;
-    census census;
+    census *census;
 } sampler;
 
 static faro_status sample_rows(void *context, const text_rows *rows, bool *more, faro_error *err)
@@ -38,7 +41,7 @@ static faro_status sample_rows(void *context, const text_rows *rows, bool *more,
     s->rows_left -= cli_min(rows->count, s->rows_left);
     *more = s->rows_left > 0;
     if (plan->aggregator)
-        census_add(&s->census, s->records.keys, s->records.count, rows->count);
+        census_add(s->census, s->records.keys, s->records.count, rows->count);
     return faro_range_partitioner_sample(s->job->ranges, s->records.keys, count, err);
 }
 
@@ -78,11 +81,16 @@ static faro_status probe_files(sampler *s, uint64_t step, faro_error *err)
     return FARO_OK;
 }
 
+static uint64_t likely_text_bytes(const job *j)
+{
+    return j->input.has_pipe ? PIPE_TEXT_BYTES : j->text_bytes;
+}
+
 static uint32_t count_ranges(const job *j)
 {
     if (j->plan.placement == JOB_RANGED)
         return j->plan.partitions;
-    uint64_t wanted = j->input.has_pipe ? CHEAP_PARTITIONS : j->text_bytes / PARTITION_BYTES;
+    uint64_t wanted = likely_text_bytes(j) / PARTITION_BYTES;
     if (j->plan.aggregator)
         wanted = cli_clamp(wanted / JOB_TEXT_PER_GROUP_BYTE, CHEAP_PARTITIONS, wanted);
     if (wanted > CHEAP_PARTITIONS)
@@ -92,33 +100,27 @@ static uint32_t count_ranges(const job *j)
     return (uint32_t)cli_clamp(wanted, 4 * j->threads, most);
 }
 
-static faro_status sample_input(job *j, uint32_t ranges, faro_error *err)
+static faro_status sample_input(job *j, uint32_t ranges, census *keys, faro_error *err)
 {
     const bool is_output = j->plan.placement == JOB_RANGED;
     const uint64_t per_range = is_output ? RANGED_PROBES_PER_RANGE : SORTED_PROBES_PER_RANGE;
     const uint64_t probes = cli_min(ranges * per_range, MAX_PROBES);
-    sampler s = {.job = j, .rows_left = is_output ? UINT64_MAX : 4 * probes * ROWS_PER_PROBE};
+    sampler s = {j, is_output ? UINT64_MAX : 4 * probes * ROWS_PER_PROBE, .census = keys};
     /* Probes pay only where they leave most of the input unread. */
     const uint64_t step = j->input.file_bytes / probes;
     faro_status rc = j->input.is_seekable && step >= 4096
                          ? probe_files(&s, step, err)
                          : input_peek(&j->input, sample_rows, &s, err);
-    j->combining_is_futile = census_finds_combining_futile(&s.census);
     cli_buffer_free(&s.records.arena);
     return rc;
 }
 
-static uint32_t count_bounds(const job *j, uint32_t ranges)
+/* The rows of a frequent key then need no sorting, however many they are. */
+static faro_status set_bounds_apart(job *j, uint32_t ranges, faro_error *err)
 {
     uint32_t count = 0;
     while (count + 1 < ranges && faro_range_partitioner_bound(j->ranges, count).data)
         count++;
-    return count;
-}
-
-/* The rows of a frequent key then need no sorting, however many they are. */
-static faro_status set_bounds_apart(job *j, uint32_t count, faro_error *err)
-{
     j->bounds = calloc(count + 1, sizeof *j->bounds);
     if (!j->bounds)
         return cli_no_memory(err);
@@ -128,6 +130,17 @@ static faro_status set_bounds_apart(job *j, uint32_t count, faro_error *err)
     return FARO_OK;
 }
 
+static void plan_combining(job *j, census *keys)
+{
+    const census_verdict verdict = census_judge(keys, likely_text_bytes(j));
+    j->combining_is_futile = verdict == CENSUS_TOO_MANY_KEYS;
+    if (verdict == CENSUS_FEW_KEYS) { /* They are not worth placing. */
+        faro_range_partitioner_close(j->ranges);
+        j->ranges = nullptr;
+        j->partitions = 1;
+    }
+}
+
 faro_status job_choose_ranges(job *j, faro_error *err)
 {
     const uint32_t ranges = j->partitions = count_ranges(j);
@@ -135,19 +148,13 @@ faro_status job_choose_ranges(job *j, faro_error *err)
     CLI_TRY(faro_range_partitioner_open(&j->ranges, ranges, SAMPLE_MEMORY_BYTES, err));
     if (job_places_late(j))
         return FARO_OK;
-    CLI_TRY(sample_input(j, ranges, err));
+    census keys = {};
+    CLI_TRY(sample_input(j, ranges, &keys, err));
     CLI_TRY(faro_range_partitioner_seal(j->ranges, err));
-    if (j->plan.placement != JOB_SORTED)
-        return FARO_OK;
-    const uint32_t bounds = count_bounds(j, ranges);
-    if (!j->plan.aggregator)
-        return set_bounds_apart(j, bounds, err);
-    /* So few keys combine to nearly nothing, and are not worth placing. */
-    if (bounds + 1 < ranges) {
-        faro_range_partitioner_close(j->ranges);
-        j->ranges = nullptr;
-        j->partitions = 1;
-    }
+    if (j->plan.aggregator)
+        plan_combining(j, &keys);
+    else if (j->plan.placement == JOB_SORTED)
+        CLI_TRY(set_bounds_apart(j, ranges, err));
     return FARO_OK;
 }
 

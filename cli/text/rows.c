@@ -104,8 +104,8 @@ faro_bytes text_trim(faro_bytes cell)
 static bool copy_and_check(uint8_t *out, faro_bytes cell, uint8_t delimiter)
 {
     typedef uint8_t chunk [[gnu::vector_size(16)]];
-    chunk bytes, found = {};
-    if (cell.size < sizeof bytes) {
+    typedef uint64_t words [[gnu::vector_size(16)]];
+    if (cell.size < sizeof(chunk)) {
         bool any = false;
         for (size_t i = 0; i < cell.size; i++) {
             const uint8_t byte = out[i] = cell.data[i];
@@ -113,13 +113,15 @@ static bool copy_and_check(uint8_t *out, faro_bytes cell, uint8_t delimiter)
         }
         return any;
     }
-    for (size_t next = 0; next < cell.size; next += sizeof bytes) {
-        const size_t at = cli_min(next, cell.size - sizeof bytes);
-        cli_take(cell.data + at, &bytes, sizeof bytes);
-        cli_put(out + at, &bytes, sizeof bytes);
-        found |= (chunk)IS_SPECIAL(bytes, delimiter);
+    words found = {};
+    for (size_t next = 0; next < cell.size; next += sizeof(chunk)) {
+        const size_t at = cli_min(next, cell.size - sizeof(chunk));
+        chunk bytes;
+        memcpy(&bytes, cell.data + at, sizeof bytes);
+        memcpy(out + at, &bytes, sizeof bytes);
+        found |= (words)IS_SPECIAL(bytes, delimiter);
     }
-    return (unsigned __int128)found != 0;
+    return (found[0] | found[1]) != 0;
 }
 
 uint8_t *text_put_field(uint8_t *out, faro_bytes cell, uint8_t delimiter)

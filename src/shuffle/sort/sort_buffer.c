@@ -257,9 +257,12 @@ faro_batch faro_sort_buffer_next(faro_sort_buffer *b)
     const size_t most = faro_min(left, FARO_SLICE_RECORDS);
     size_t count = 0;
     for (; count < most && entries[count].partition == entries[0].partition; count++) {
-        if (count + PREFETCH_DISTANCE < left)
-            __builtin_prefetch(
-                faro_entry_record(b->records.base, entries[count + PREFETCH_DISTANCE].reference));
+        if (count + PREFETCH_DISTANCE < left) {
+            const uint32_t ahead = entries[count + PREFETCH_DISTANCE].reference;
+            const uint8_t *start = (uint8_t *)faro_entry_record(b->records.base, ahead);
+            __builtin_prefetch(start);
+            __builtin_prefetch(start + 64); /* Where a long key puts its combiner. */
+        }
         faro_record_head *record = faro_entry_record(b->records.base, entries[count].reference);
         faro_bytes key = faro_record_key(record);
         faro_bytes value = {key.data + key.size, record->value_size};
