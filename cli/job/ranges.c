@@ -96,7 +96,7 @@ static uint32_t count_ranges(const job *j)
     if (wanted > CHEAP_PARTITIONS)
         wanted = (uint64_t)sqrt((double)(wanted * CHEAP_PARTITIONS));
     /* A range may become two partitions. */
-    uint64_t most = j->task_memory_bytes / (2 * JOB_BYPASS_BYTES_PER_PARTITION);
+    uint64_t most = faro_bypass_threshold_for(j->task_memory_bytes) / 2;
     return (uint32_t)cli_clamp(wanted, 4 * j->threads, most);
 }
 

@@ -22,7 +22,7 @@ static size_t writer_memory_bytes(const spool *s, bool combines)
     const uint64_t shuffled = j->text_bytes / (j->plan.aggregator ? JOB_TEXT_PER_GROUP_BYTE : 1);
     if (j->input.is_seekable && !combines)
         bytes = cli_clamp(shuffled / FEW_MAPS, bytes / 6, bytes);
-    bytes = cli_max(bytes, JOB_BYPASS_BYTES_PER_PARTITION * j->partitions);
+    bytes = cli_max(bytes, FARO_BYPASS_BYTES_PER_PARTITION * j->partitions);
     return cli_clamp(bytes, j->totals.record_bytes / (MAX_FULL_MAPS / 2), j->task_memory_bytes);
 }
 
@@ -42,7 +42,7 @@ static faro_status open_writer(spool *s, faro_error *err)
     /* A workspace brings huge pages, which a handful of groups would not repay. */
     o->workspace = combines && o->partitions == 1 ? nullptr : s->workspace;
     o->spill_records = j->settings->spill_rows;
-    o->bypass_threshold = (uint32_t)cli_max(o->memory_bytes / JOB_BYPASS_BYTES_PER_PARTITION, 1);
+    o->bypass_threshold = faro_bypass_threshold_for(o->memory_bytes);
     o->bare_records = s->shuffle == JOB_MAIN_SHUFFLE && j->plan.placement != JOB_SORTED;
     o->keyed = !o->bare_records;
     if (combines)

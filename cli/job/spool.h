@@ -11,9 +11,6 @@
 /* What a writer takes of its thread's memory, unless it has reason to take more. */
 constexpr size_t JOB_WRITER_BYTES = 48 << 20;
 
-/* Below this much memory for each partition, sorting records beats scattering them. */
-constexpr size_t JOB_BYPASS_BYTES_PER_PARTITION = 16 << 10;
-
 /* A guess: groups hold only some of the columns, and each stands for several rows. */
 constexpr uint64_t JOB_TEXT_PER_GROUP_BYTE = 4;
 
