@@ -103,7 +103,6 @@ def _compare(job: Job, source: Path, budget_s: float) -> tuple[list[Cell], Ratio
         quickest = min(rivals, key=seconds.__getitem__)
         ratio = times.ratio(quickest, "Faro", "wall_s")
         name = f"{source.stem.partition('-')[0]}, {_size(source)}"
-        print(f"{name}, {job}: {ratio} against {quickest}", file=sys.stderr)
         row = [name, str(job), *map(cells.get, ["Faro", *PEERS]), ratio]
         return [*row, trial.peak_mib("Faro"), trial.peak_mib(quickest)], ratio
 
@@ -123,7 +122,6 @@ def _alone(job: Job, source: Path, memory_mib: int, rounds: int) -> list[Cell]:
         trial = Trial(job, source, Path(folder), memory_mib)
         trial.run_checked("Faro")
         seconds = statistics.median(trial.run("Faro")["wall_s"] for _ in range(rounds))
-        print(f"{_size(source)}, {job}, {memory_mib} MiB: {seconds:.2f} s", file=sys.stderr)
         per_gigabyte = seconds / source.stat().st_size * 1e9
         return [_size(source), str(job), memory_mib, seconds, per_gigabyte, trial.peak_mib("Faro")]
 
@@ -141,11 +139,14 @@ def _report_alone(
 
 
 def _report_large(report: Report, cases: Sequence[tuple[Job, Path]], budget_s: float) -> None:
-    results = [_compare(job, source, budget_s) for job, source in cases]
-    report.table("Milliseconds on large files", COLUMNS, (cells for cells, _ in results))
     ratios: dict[str, list[Ratio]] = {}
-    for (job, _), (_, ratio) in zip(cases, results, strict=True):
+
+    def row(job: Job, source: Path) -> list[Cell]:
+        cells, ratio = _compare(job, source, budget_s)
         ratios.setdefault(job.command, []).append(ratio)
+        return cells
+
+    report.table("Milliseconds on large files", COLUMNS, itertools.starmap(row, cases))
     report.table(
         "Geometric means on large files",
         ["command", "quickest / Faro"],
