@@ -1,6 +1,7 @@
 """Times whole Spark jobs: what one exchange adds to a scan, and the queries of TPC-H."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +25,7 @@ from bench.tables import Table
 
 COMET = "org.apache.datafusion:comet-spark-spark4.0_2.13:1.1.0"
 COMET_SPARK = "4.0.5"
-COMET_TABLES = ["lineitem", "store_sales", "flights", "text", "floats", "random"]
+COMET_TABLES = ["lineitem", "catalog_sales", "text", "floats"]
 
 _COMET: dict[str, object] = {
     "spark.plugins": "org.apache.spark.CometPlugin",
@@ -33,10 +34,7 @@ _COMET: dict[str, object] = {
     "spark.memory.offHeap.size": "2g",
 }
 COMET_SETUPS = {
-    "Comet, under Spark's engine": Setup(
-        _COMET | {"spark.comet.scan.enabled": False, "spark.comet.shuffle.mode": "jvm"}
-    ),
-    "Comet, under its own engine": Setup(_COMET),
+    f"Comet {mode}": Setup(_COMET | {"spark.comet.shuffle.mode": mode}) for mode in ("native", "jvm")
 }
 
 
@@ -102,18 +100,15 @@ def jobs(report: Report, options: Options) -> None:
 
 
 def comet(report: Report, options: Options) -> None:
-    """Comet has no writer to call by itself, and works on threads that tasks do not count."""
+    """Comet's two shuffles run under its own engine, on threads that tasks do not count."""
 
     def rows(contenders: Contenders) -> Iterator[list[Cell]]:
         cases = [(table, 200) for table in options.tables if table.name in COMET_TABLES]
-        for table, partitions, rounds in measure_added(
-            contenders, cases, "processNs", options.rounds
-        ):
-            for name in COMET_SETUPS:
-                query = exchange(contenders[name], table, partitions)
-                plan = query.queryExecution().executedPlan().toString()
-                if not re.search(r"Comet\w*Exchange", plan):
-                    raise RuntimeError(f"Comet left the exchange to Spark:\n{plan}")
+        for name, case in itertools.product(COMET_SETUPS, cases):
+            plan = exchange(contenders[name], *case).queryExecution().executedPlan().toString()
+            if not re.search(r"Comet\w*Exchange", plan):
+                raise RuntimeError(f"Comet left the exchange to Spark:\n{plan}")
+        for table, _, rounds in measure_added(contenders, cases, "processNs", options.rounds):
             for name in contenders:
                 figures = ("ns", "bytes")
                 own = (for_each_row(rounds, name, figure) for figure in figures)
