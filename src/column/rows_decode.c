@@ -27,6 +27,10 @@ static uint64_t *slots_of(const group *g, size_t field)
 static bool get_present(const group *g, faro_column_kind kind, const faro_field *f)
 {
     uint64_t *slots = faro_column(&g->columns, f->index);
+    if (f->present.count == 0) {
+        g->reader->kernels->unpack(slots, nullptr, g->columns.rows, (faro_range){});
+        return true;
+    }
     FARO_LIST(values, g->reader);
     uint64_t *out = f->present.bitmap ? values : slots;
     if (kind == FARO_COLUMN_STRINGS ? !faro_get_strings(g->reader, out, f->present.count)

@@ -133,6 +133,9 @@ static faro_column_kind put_field(group *g, size_t field, faro_presence present)
     const uint64_t *slots = faro_column(&g->columns, index);
     faro_column_plan *plan = &g->plan->columns[index];
 
+    if (present.count == 0 && k->any_bits(slots, rows) == 0)
+        return FARO_COLUMN_NUMBERS; /* As most fields are in a few sparse rows. */
+
     FARO_LIST(compressed, g->writer);
     const uint64_t *values = slots;
     if (present.bitmap) {
