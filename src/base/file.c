@@ -25,6 +25,23 @@ faro_status faro_file_open(faro_file *out, const char *path, int flags, faro_err
     return FARO_OK;
 }
 
+faro_status faro_file_adopt(faro_file *out, int fd, const char *path, faro_error *err)
+{
+    *out = (faro_file){.path = strdup(path), .fd = fd};
+    if (out->path)
+        return FARO_OK;
+    close(fd);
+    return faro_error_no_memory(err, strlen(path));
+}
+
+faro_status faro_file_duplicate(faro_file *out, int fd, const char *path, faro_error *err)
+{
+    *out = (faro_file){};
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return copy < 0 ? faro_error_set_os(err, errno, "cannot open %s again", path)
+                    : faro_file_adopt(out, copy, path, err);
+}
+
 static faro_status ends_early(const faro_file *f, uint64_t offset, faro_error *err)
 {
     return faro_error_set(err, FARO_ERR_CORRUPT,

@@ -15,6 +15,14 @@ typedef struct faro_file {
 [[nodiscard]] faro_status faro_file_open(faro_file *out, const char *path, int flags,
                                          faro_error *err);
 
+/* Takes over `fd`, and closes it on failure. `path` is copied, and need only suit messages. */
+[[nodiscard]] faro_status faro_file_adopt(faro_file *out, int fd, const char *path,
+                                          faro_error *err);
+
+/* As adopt, with a descriptor of its own for the file that `fd` has open. */
+[[nodiscard]] faro_status faro_file_duplicate(faro_file *out, int fd, const char *path,
+                                              faro_error *err);
+
 /* Reads exactly `size` bytes. A file that ends too soon is FARO_ERR_CORRUPT. */
 [[nodiscard]] faro_status faro_file_read(const faro_file *f, uint64_t offset, void *out,
                                          size_t size, faro_error *err);

@@ -108,13 +108,10 @@ faro_status faro_confined_open(faro_file *out, struct stat *status, const faro_d
     faro_status rc = fstat(fd, status) == 0 ? FARO_OK : cannot("examine", path.text, err);
     if (rc == FARO_OK && !S_ISREG(status->st_mode))
         rc = faro_error_set(err, FARO_ERR_DENIED, "%s is not a regular file", path.text);
-    char *copy = rc == FARO_OK ? strdup(path.text) : nullptr;
-    if (!copy) {
-        close(fd);
-        return rc == FARO_OK ? faro_error_no_memory(err, strlen(path.text)) : rc;
-    }
-    *out = (faro_file){.path = copy, .fd = fd};
-    return FARO_OK;
+    if (rc == FARO_OK)
+        return faro_file_adopt(out, fd, path.text, err);
+    close(fd);
+    return rc;
 }
 
 faro_status faro_confined_remove(const faro_disk *directories, const char *name, faro_error *err)

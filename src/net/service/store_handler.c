@@ -5,10 +5,7 @@
 #include <faro/block.h>
 #include <faro/log.h>
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct faro_incoming {
     int64_t request_id;
@@ -145,14 +142,7 @@ static faro_status adopt_file(faro_connection *c, const char *name, int fd, faro
 {
     faro_file_close(&c->block.file);
     c->block.key = (faro_map_key){};
-    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0)
-        return faro_error_set_os(err, errno, "cannot open block %s", name);
-    c->block.file = (faro_file){.path = strdup(name), .fd = copy};
-    if (c->block.file.path)
-        return FARO_OK;
-    close(copy);
-    return faro_error_no_memory(err, strlen(name));
+    return faro_file_duplicate(&c->block.file, fd, name, err);
 }
 
 static faro_status view_block(const faro_connection *c, const char *name, faro_view *out,

@@ -1,7 +1,5 @@
 #include "storage/store/files.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 
 faro_status faro_upload_open(faro_upload **out, faro_store *store, faro_error *err)
@@ -54,16 +52,5 @@ faro_status faro_source_of_upload(faro_source *out, faro_upload *upload, faro_er
 {
     *out = (faro_source){.content = faro_upload_content(upload), .temp = &upload->temp};
     FARO_TRY(check_usable(upload, err));
-    const faro_file *file = &upload->temp.file;
-    char *path = strdup(file->path);
-    if (!path)
-        return faro_error_no_memory(err, strlen(file->path));
-    int fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-    if (fd < 0) {
-        faro_status rc = faro_error_set_os(err, errno, "cannot open %s again", path);
-        free(path);
-        return rc;
-    }
-    out->file = (faro_file){.path = path, .fd = fd};
-    return FARO_OK;
+    return faro_file_duplicate(&out->file, upload->temp.file.fd, upload->temp.file.path, err);
 }
