@@ -34,7 +34,8 @@ _COMET: dict[str, object] = {
     "spark.memory.offHeap.size": "2g",
 }
 COMET_SETUPS = {
-    f"Comet {mode}": Setup(_COMET | {"spark.comet.shuffle.mode": mode}) for mode in ("native", "jvm")
+    f"Comet {mode}": Setup(_COMET | {"spark.comet.shuffle.mode": mode})
+    for mode in ("native", "jvm")
 }
 
 

@@ -53,6 +53,11 @@ static inline size_t faro_round_up(size_t value, size_t unit)
     return (value + unit - 1) & ~(unit - 1);
 }
 
+static inline unsigned faro_bit_width(uint64_t value)
+{
+    return 64 - (unsigned)__builtin_clzg(value, 64);
+}
+
 constexpr size_t FARO_VARINT_MAX_BYTES = 10;
 
 /* Writes unsigned LEB128 and returns its end. */

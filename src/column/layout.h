@@ -11,8 +11,7 @@
  * A list never stores how long it is: whatever contains it already knows. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/bytes.h"
 
 /* The most rows in a group, and so the most items in a list of numbers or strings. */
 constexpr size_t FARO_LIST_MAX = 1024;
@@ -111,11 +110,6 @@ static inline size_t faro_total_length(const uint64_t *refs, size_t count)
 static inline size_t faro_padded(size_t length)
 {
     return (length + 7) & ~(size_t)7;
-}
-
-static inline unsigned faro_bit_width(uint64_t value)
-{
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
 /* `width` is from 0 to 64. */

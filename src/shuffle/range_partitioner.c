@@ -5,7 +5,6 @@
 #include <faro/partitioner.h>
 
 #include "base/status.h"
-#include "column/layout.h"
 #include "shuffle/sort/key_prefix.h"
 
 #include <inttypes.h>

@@ -5,8 +5,6 @@
  * small groups that insertion finishes. Every step is stable. */
 #include "shuffle/sort/entry_sort.h"
 
-#include "column/layout.h"
-
 constexpr unsigned DIGIT_BITS = 11;
 constexpr size_t INSERTION_LIMIT = 24;
 constexpr size_t PREFIX_BYTES = 7;
