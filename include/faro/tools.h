@@ -160,8 +160,8 @@ typedef struct faro_cleaning {
 } faro_cleaning;
 
 /* Lists what may be garbage and, with `delete_them`, deletes what its kind allows. A path may also
- * name a temp file. One that is a symbolic link, or in a persistent store, is refused before
- * anything is deleted. On success the caller owns *out. */
+ * name a temp file. One that is a symbolic link, is in a persistent store or would take one with
+ * it, is refused before anything is deleted. On success the caller owns *out. */
 FARO_API FARO_NODISCARD faro_status faro_clean(faro_cleaning **out, faro_path_list where,
                                                bool delete_them, faro_error *err);
 FARO_API void faro_cleaning_free(faro_cleaning *cleaning);

@@ -95,6 +95,18 @@ def test_no_link_is_followed(faro, tmp_path):
     assert place([outside], "rdd_0_0").exists()
 
 
+@pytest.mark.parametrize("scratch", [False, True])
+def test_a_directory_that_holds_a_store_is_not_deleted(faro, tmp_path, scratch):
+    directory = filled(tmp_path, scratch=scratch)
+    kept = directory / "faro-store/FORMAT"
+    kept.parent.mkdir()
+    kept.touch()
+    run(faro, "clean", directory)
+    refusal = run(faro, "clean", directory, "--delete", code=1)
+    assert f"holds the persistent store {kept.parent}" in refusal.stderr.decode()
+    assert kept.exists()
+
+
 def test_a_store_and_other_files_are_refused(faro, tmp_path, live):
     store = tmp_path / "faro-store"
     store.mkdir()

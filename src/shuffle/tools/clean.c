@@ -7,6 +7,7 @@
 #include "storage/scratch.h"
 #include "storage/tree.h"
 
+#include <faro/store.h>
 #include <faro/tools.h>
 
 #include <errno.h>
@@ -24,6 +25,7 @@ typedef struct cleaning {
     faro_arena arena;
     faro_buffer candidates;
     const char *named_path; /* The path that is being searched. */
+    bool deletes;
 } cleaning;
 
 static faro_status add_candidate(cleaning *c, faro_leftover leftover, faro_error *err)
@@ -60,6 +62,10 @@ static faro_status count_entry(cleaning *c, faro_leftover *directory, const FTSE
             return FARO_OK;
         return note_failure(c, directory, entry->fts_errno, "list", err);
     }
+    if (c->deletes && strcmp(entry->fts_name, FARO_STORE_FOLDER) == 0 &&
+        (directory->kind == FARO_LEFTOVER_ABANDONED || strcmp(directory->path, c->named_path) == 0))
+        return faro_error_set(err, FARO_ERR_INVALID, "%s holds the persistent store %s",
+                              directory->path, entry->fts_path);
     if (entry->fts_info != FTS_F)
         return FARO_OK;
     uint64_t bytes = (uint64_t)entry->fts_statp->st_size;
@@ -195,7 +201,7 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : FARO_ORDER(b->named, a->named);
 }
 
-static faro_status clean(cleaning *c, faro_path_list where, bool delete_them, faro_error *err)
+static faro_status clean(cleaning *c, faro_path_list where, faro_error *err)
 {
     for (size_t i = 0; i < where.count; i++)
         FARO_TRY(add_path(c, where.paths[i], err));
@@ -211,7 +217,7 @@ static faro_status clean(cleaning *c, faro_path_list where, bool delete_them, fa
             continue;
         faro_leftover *leftover = &leftovers[c->report.count++];
         *leftover = found[i].leftover;
-        if (delete_them)
+        if (c->deletes)
             FARO_TRY(delete_if_allowed(c, leftover, found[i].named, err));
     }
     return FARO_OK;
@@ -223,7 +229,8 @@ faro_status faro_clean(faro_cleaning **out, faro_path_list where, bool delete_th
     cleaning *c = calloc(1, sizeof *c);
     if (!c)
         return faro_error_no_memory(err, sizeof *c);
-    faro_status rc = clean(c, where, delete_them, err);
+    c->deletes = delete_them;
+    faro_status rc = clean(c, where, err);
     if (rc == FARO_OK)
         *out = &c->report;
     else
