@@ -7,7 +7,7 @@
 /* Large enough for the file cache's large pages, and small enough to stay in the CPU's cache. */
 constexpr size_t WRITE_BYTES = 256 << 10;
 
-/* A small output is not worth a mapping of its own. */
+/* A small output goes through the same few pages, as touching fresh ones costs more than calls. */
 constexpr size_t FIRST_WRITE_BYTES = 16 << 10;
 
 static void announce(sink_turns *turns, size_t current, bool abandoned)
@@ -65,11 +65,13 @@ static faro_status flush(sink *s, faro_error *err)
 
 faro_status sink_make_room(sink *s, size_t size, faro_error *err)
 {
-    size_t room = cli_max(size + 1, s->buffer.data ? WRITE_BYTES : FIRST_WRITE_BYTES);
+    size_t room =
+        cli_max(size + 1, s->offered_bytes < WRITE_BYTES ? FIRST_WRITE_BYTES : WRITE_BYTES);
     if (s->buffer.size > 0 && (has_turn(s) || s->buffer.size + room > s->hold_bytes))
         CLI_TRY(flush(s, err));
     CLI_TRY(cli_buffer_reserve(&s->buffer, room, err));
     s->room = room;
+    s->offered_bytes += room;
     return FARO_OK;
 }
 

@@ -25,7 +25,8 @@ typedef struct sink {
     size_t hold_bytes; /* How much to gather before waiting for the turn. */
 
     cli_buffer buffer;
-    size_t room; /* What may be added before it is time to think of writing. */
+    size_t room;            /* What may be added before it is time to think of writing. */
+    uint64_t offered_bytes; /* All the room that has been made. */
 } sink;
 
 /* Makes `room` at least `size`. */

@@ -112,6 +112,9 @@ faro_status text_reader_open(text_reader **out, const text_file *file, const tex
     CLI_TRY(text_source_open(&r->source, file, err));
     if (text_file_is_seekable(file))
         head_bytes = cli_min(head_bytes, file->size_bytes + 1);
+    /* Room that is never touched is free, while growing later would copy both buffers. */
+    if (head_bytes <= file->size_bytes)
+        CLI_TRY(cli_buffer_reserve(&r->buffer, 2 * READ_BYTES, err));
     CLI_TRY(read_head(r, options, head_bytes, err));
     if (r->layout.columns == 0)
         CLI_TRY(check_empty(r, err));

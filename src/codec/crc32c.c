@@ -10,6 +10,8 @@
 #include "base/bytes.h"
 #include "base/cpu.h"
 
+#include <pthread.h>
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #define TARGET_CRC FARO_TARGET_AVX2
@@ -39,7 +41,8 @@ typedef struct fold_factors {
     uint32_t high;
 } fold_factors;
 
-/* All of these are set as the library loads and never change. */
+/* All of these are set on first use and never change. */
+static pthread_once_t tables_filled = PTHREAD_ONCE_INIT;
 static shift_table past_4_bytes, past_8_bytes, past_stripe;
 static fold_factors fold_64_bytes, fold_256_bytes;
 
@@ -75,7 +78,7 @@ static fold_factors factors_for(size_t bytes)
     return (fold_factors){.low = times_x(high, 64), .high = high};
 }
 
-[[gnu::constructor]] static void fill_tables(void)
+static void fill_tables(void)
 {
     fill_shift_table(&past_4_bytes, 4);
     fill_shift_table(&past_8_bytes, 8);
@@ -160,6 +163,7 @@ FARO_TARGET_AVX512 static uint32_t update_folded(uint32_t crc, const uint8_t *at
 
 uint32_t faro_crc32c(uint32_t crc, const void *data, size_t size)
 {
+    pthread_once(&tables_filled, fill_tables);
 #ifdef __x86_64__
     faro_isa isa = faro_cpu_isa();
     if (isa == FARO_ISA_AVX512 && size >= 256)
