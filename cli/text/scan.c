@@ -174,6 +174,30 @@ AVX2 static inline uint64_t running_xor_by_multiplying(uint64_t bits)
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
+/* For each byte, the positions of its set bits, a byte each. */
+#define PLACE(b, k)                                                                                \
+    ((uint64_t)((b) >> (k) & 1) * (k) << 8 * __builtin_popcount((b) & ((1 << (k)) - 1)))
+#define PLACES_1(b)                                                                                \
+    (PLACE(b, 1) | PLACE(b, 2) | PLACE(b, 3) | PLACE(b, 4) | PLACE(b, 5) | PLACE(b, 6) |           \
+     PLACE(b, 7))
+#define PLACES_4(b) PLACES_1(b), PLACES_1((b) + 1), PLACES_1((b) + 2), PLACES_1((b) + 3)
+#define PLACES_16(b) PLACES_4(b), PLACES_4((b) + 4), PLACES_4((b) + 8), PLACES_4((b) + 12)
+#define PLACES_64(b) PLACES_16(b), PLACES_16((b) + 16), PLACES_16((b) + 32), PLACES_16((b) + 48)
+static const uint64_t places[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+
+/* The same work whatever the bits, so there is no branch to mispredict. */
+AVX2 static inline void flatten_by_table(uint32_t *out, uint32_t base, uint64_t bits)
+{
+    __m256i bases = _mm256_set1_epi32((int)base);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++, bits >>= 8) {
+        __m256i found = _mm256_cvtepu8_epi32(_mm_loadu_si64(&places[(uint8_t)bits]));
+        _mm256_storeu_si256((void *)out, _mm256_add_epi32(found, bases));
+        bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
+        out += count_bits((uint8_t)bits);
+    }
+}
+
 AVX512 static inline void flatten_by_compressing(uint32_t *out, uint32_t base, uint64_t bits)
 {
     const __m512i positions = _mm512_set_epi64(
@@ -190,7 +214,7 @@ AVX512 static inline void flatten_by_compressing(uint32_t *out, uint32_t base, u
     } while (out < end);
 }
 
-DEFINE_SCAN(avx2, AVX2, running_xor_by_multiplying, flatten_by_bits)
+DEFINE_SCAN(avx2, AVX2, running_xor_by_multiplying, flatten_by_table)
 DEFINE_SCAN(avx512, AVX512, running_xor_by_multiplying, flatten_by_compressing)
 #else
 /* NEON has no instruction that makes a mask, so each lane keeps its own bit and pairs are added. */
