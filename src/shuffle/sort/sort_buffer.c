@@ -7,7 +7,7 @@
 
 constexpr uint64_t MIXER = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio. */
 constexpr size_t WORD_BYTES = 8;
-constexpr size_t PREFETCH_DISTANCE = 12;
+constexpr size_t PREFETCH_DISTANCE = 16;
 
 /* A table with more keys than this has outgrown the nearest caches. */
 constexpr size_t CACHED_KEYS = 4096;
@@ -140,18 +140,21 @@ static void hash_and_prefetch(const faro_sort_buffer *b, const faro_batch *slice
         hashes[i] = (uint32_t)hash_key(in.keys[i], seed + in.partitions[i]) | 1u << 31;
         __builtin_prefetch(&slots[hashes[i] & mask]);
     }
-    const size_t rest_bytes = sizeof(faro_record_head) + WORD_BYTES + sizeof(faro_combiner) +
-                              b->ordering->aggregator->initial_bytes;
-    for (size_t i = 0; b->count > CACHED_KEYS && i < in.count; i++) {
-        size_t at = hashes[i] & mask;
-        while (slots[at].hash != hashes[i] && slots[at].hash != 0)
-            at = (at + 1) & mask;
-        uint8_t *record = (uint8_t *)faro_entry_record(b->records.base, slots[at].reference);
-        const size_t size = in.keys[i].size + rest_bytes;
-        __builtin_prefetch(record);
-        __builtin_prefetch(record + size / 2);
-        __builtin_prefetch(record + size - 1);
-    }
+}
+
+/* Asks for the record, of about `size` bytes, that has this hash. */
+[[gnu::always_inline]] static inline void prefetch_record(const faro_sort_buffer *b, uint32_t hash,
+                                                          size_t size)
+{
+    const faro_key_slot *slots = faro_key_table_slots(&b->table);
+    const size_t mask = b->table.capacity - 1;
+    size_t at = hash & mask;
+    while (slots[at].hash != hash && slots[at].hash != 0)
+        at = (at + 1) & mask;
+    const uint8_t *record = (uint8_t *)faro_entry_record(b->records.base, slots[at].reference);
+    __builtin_prefetch(record);
+    __builtin_prefetch(record + size / 2);
+    __builtin_prefetch(record + size - 1);
 }
 
 static faro_status find_or_add_keys(faro_sort_buffer *b, const faro_batch *slice, size_t *added,
@@ -169,8 +172,13 @@ static faro_status find_or_add_keys(faro_sort_buffer *b, const faro_batch *slice
     faro_fold_queue *later = &b->later_values;
     size_t found = 0;
     faro_status rc = FARO_OK;
+    const size_t rest_bytes = sizeof(faro_record_head) + WORD_BYTES + sizeof(faro_combiner) +
+                              b->ordering->aggregator->initial_bytes;
     size_t i = 0;
-    for (; i < in.count; i++) {
+    for (size_t ahead = b->count > CACHED_KEYS ? 0 : in.count; i < in.count; i++) {
+        /* Asked for all at once, many records would still miss the cache when their turn came. */
+        for (; ahead < faro_min(i + PREFETCH_DISTANCE, in.count); ahead++)
+            prefetch_record(b, hashes[ahead], in.keys[ahead].size + rest_bytes);
         size_t at = hashes[i] & mask;
         faro_record_head *record = nullptr;
         for (; slots[at].hash != 0; at = (at + 1) & mask) {
