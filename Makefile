@@ -69,7 +69,7 @@ bench: build ## Run the benchmarks; ONLY="library commands spark service" picks 
 	@$(INSTALL) bench
 	$(PYTHON) -m bench $(ONLY)
 
-bench-quick: build ## The same, on less data and in fewer rounds
+bench-quick: build ## The same in under five minutes, on less data and in fewer rounds
 	@$(INSTALL) bench
 	$(PYTHON) -m bench --quick $(ONLY)
 
