@@ -182,11 +182,13 @@ static faro_status find_or_add_keys(faro_sort_buffer *b, const faro_batch *slice
         size_t at = hashes[i] & mask;
         faro_record_head *record = nullptr;
         for (; slots[at].hash != 0; at = (at + 1) & mask) {
-            record = faro_entry_record(b->records.base, slots[at].reference);
-            if (slots[at].hash == hashes[i] && has_key(record, in.partitions[i], in.keys[i]))
+            faro_record_head *held = faro_entry_record(b->records.base, slots[at].reference);
+            if (slots[at].hash == hashes[i] && has_key(held, in.partitions[i], in.keys[i])) {
+                record = held;
                 break;
+            }
         }
-        if (slots[at].hash != 0) {
+        if (record) {
             later->combiners[found] = combiner_of(record);
             later->inputs[found++] = in.values[i];
             continue;
