@@ -123,7 +123,7 @@ static void both_writers_in_each_format(void **state)
         job j = job_for((const char **)state,
                         (record_shape){60, 3, .value_bytes = 40, .large_bytes = 40000});
         j.writing.format = round < 2 ? FARO_FORMAT_FRAMES : (faro_format)(round - 1);
-        j.writing.record_kind = round ? FARO_RECORDS_OPAQUE : FARO_RECORDS_ROWS;
+        j.writing.record_kind = round < 2 ? FARO_RECORDS_ROWS : FARO_RECORDS_OPAQUE;
         j.writing.row_fields = 1;
         j.writing.bypass_threshold = round % 2 ? 0 : 200;
         j.writing.spill_records = 25;

@@ -189,6 +189,30 @@ static void spills_only_what_does_not_fit(void **state)
     records_free(&input);
 }
 
+/* A bufferful has only a row or two for each partition. */
+static void spills_do_not_split_small_blocks_of_rows(void **state)
+{
+    record_set input = records_generate((record_shape){40000, 5000, .value_bytes = 300}, 6);
+    faro_disk *disk = open_test_disk(*state);
+    faro_writer_options options = options_for(5000, false);
+    options.record_kind = FARO_RECORDS_ROWS;
+    options.row_fields = 3;
+    const faro_batch batch = records_batch(&input, 0, input.count);
+    faro_writer_metrics roomy, tight;
+    assert_ok(write_map_output(disk, &options, batch, &roomy, &err));
+    assert_int_equal(roomy.memory.spills, 0);
+
+    options.map_id = 1;
+    options.memory_bytes = 3 << 20;
+    assert_ok(write_map_output(disk, &options, batch, &tight, &err));
+    assert_in_range(tight.memory.spills, 3, 8);
+    assert_in_range(tight.memory.peak_memory_bytes, 1 << 20, options.memory_bytes);
+    assert_int_equal(tight.stored_bytes, roomy.stored_bytes);
+    assert_reads_back(disk, &options, &input);
+    faro_disk_close(disk);
+    records_free(&input);
+}
+
 /* Plays a host that has `pool_bytes` to give, a megabyte at a time, and now and then wants it back.
  */
 static void add_under_host(faro_writer *writer, const record_set *input, size_t pool_bytes)
@@ -222,18 +246,21 @@ static void keeps_to_what_the_host_grants(void **state)
         size_t pool_bytes;
         size_t most_spills;
     } hosts[] = {{0, 100}, {4 << 20, 10}, {64 << 20, 1}};
-    for (size_t round = 0; round < 2 * FARO_COUNT_OF(hosts); round++) {
-        faro_writer_options options = options_for(3000, round % 2);
+    for (size_t round = 0; round < 3 * FARO_COUNT_OF(hosts); round++) {
+        faro_writer_options options = options_for(3000, round % 3 == 1);
+        options.record_kind = round % 3 == 2 ? FARO_RECORDS_ROWS : FARO_RECORDS_OPAQUE;
+        options.row_fields = 3;
         options.map_id = (int64_t)round;
         options.host_grants_memory = true;
         faro_writer *writer;
         assert_ok(faro_writer_open(&writer, disk, &options, &err));
-        add_under_host(writer, &input, hosts[round / 2].pool_bytes);
+        add_under_host(writer, &input, hosts[round / 3].pool_bytes);
         assert_ok(faro_writer_commit(writer, &err));
         faro_spill_metrics memory = faro_writer_get_metrics(writer).memory;
-        assert_in_range(memory.spills, 1, hosts[round / 2].most_spills);
+        const bool merges = options.record_kind == FARO_RECORDS_ROWS; /* Which spills the rest. */
+        assert_in_range(memory.spills, 1, hosts[round / 3].most_spills + merges);
         assert_in_range(memory.peak_memory_bytes, 1,
-                        faro_max(hosts[round / 2].pool_bytes, 2 << 20));
+                        faro_max(hosts[round / 3].pool_bytes, 2 << 20));
         faro_writer_close(writer);
         assert_reads_back(disk, &options, &input);
     }
@@ -370,6 +397,7 @@ int main(void)
         temp_dir_test(stopping_without_success_leaves_nothing),
         temp_dir_test(the_first_attempt_stands),
         temp_dir_test(spills_only_what_does_not_fit),
+        temp_dir_test(spills_do_not_split_small_blocks_of_rows),
         temp_dir_test(keeps_to_what_the_host_grants),
         temp_dir_test(exports_in_turns_to_the_hosts_path),
         temp_dir_test(estimates_sparks_sizes_and_sums_rows_as_it_does),

@@ -1,17 +1,28 @@
 /* The sort writer. With an ordering, the external sorter does all the work, and its output is
- * encoded once, into the data file. Without one, a bufferful needs sorting by partition only and is
- * never merged with another, so it is encoded when it spills and later spliced as it is: what
- * Spark's UnsafeShuffleWriter does. */
+ * encoded once, into the data file. Without one, a bufferful needs sorting by partition only, so it
+ * is encoded when it spills and later spliced as it is: what Spark's UnsafeShuffleWriter does.
+ *
+ * Columns of a few rows hardly shrink, though. So a bufferful with too few for each partition is
+ * set aside as a plain run, and several are merged and encoded together. */
 #include "shuffle/sort/external_sort.h"
 #include "shuffle/write/strategy.h"
 
 #include <stdlib.h>
 
+/* Runs are gathered until the mean partition has this many rows or bytes. */
+constexpr uint64_t AMPLE_ROWS = 32;
+constexpr uint64_t AMPLE_BYTES = 16 << 10;
+
+/* This bounds the disk that plain runs take, as a multiple of the budget. */
+constexpr size_t MAX_PLAIN_RUNS = 8;
+
 typedef struct sort_writer {
     faro_write_context *context;
     faro_external_sort sort;
     faro_packer packer;
-    faro_batch next; /* Sorted, but not yet in the data file. */
+    faro_batch next;        /* Sorted, but not yet in the data file. */
+    uint64_t gathered_rows; /* In plain runs. */
+    uint64_t gathered_bytes;
     bool draining;
     bool exhausted;
     size_t counted_bytes;
@@ -24,18 +35,41 @@ static faro_status put_piece(void *self, const faro_piece *piece, faro_error *er
                        : faro_write_context_spill_piece(w->context, piece, err);
 }
 
+/* Moves the plain runs and the buffer to segments. */
+static faro_status spill_encoded(sort_writer *w, faro_error *err)
+{
+    faro_sort_buffer *buffer = &w->sort.buffer;
+    if (buffer->count > 0 && w->gathered_rows == 0) /* A merge counts its own spill. */
+        faro_task_count_spill(&w->context->task, buffer->budget->record_bytes);
+    w->gathered_rows = w->gathered_bytes = 0;
+    for (faro_batch batch;;) {
+        FARO_TRY(faro_external_sort_next(&w->sort, &batch, err));
+        if (batch.count == 0)
+            break;
+        FARO_TRY(faro_packer_add(&w->packer, &batch, err));
+    }
+    faro_sort_buffer_free(buffer);
+    return faro_packer_flush(&w->packer, err);
+}
+
+static bool should_gather(const sort_writer *w)
+{
+    const faro_writer_options *o = &w->context->options;
+    const faro_sort_buffer *buffer = &w->sort.buffer;
+    return o->format == FARO_FORMAT_FRAMES && o->record_kind == FARO_RECORDS_ROWS &&
+           w->gathered_rows + buffer->count < AMPLE_ROWS * o->partitions &&
+           w->gathered_bytes + buffer->records_bytes < AMPLE_BYTES * o->partitions &&
+           faro_spill_file_run_count(&w->sort.spills) + 1 < MAX_PLAIN_RUNS;
+}
+
 static faro_status sort_spill(void *self, faro_error *err)
 {
     sort_writer *w = self;
-    faro_sort_buffer *buffer = &w->sort.buffer;
-    if (w->sort.ordering.by_key)
-        return faro_external_sort_spill(&w->sort, err);
-    if (buffer->count > 0)
-        faro_task_count_spill(&w->context->task, buffer->budget->record_bytes);
-    for (faro_batch batch; (batch = faro_sort_buffer_next(buffer)).count > 0;)
-        FARO_TRY(faro_packer_add(&w->packer, &batch, err));
-    faro_sort_buffer_free(buffer);
-    return faro_packer_flush(&w->packer, err);
+    if (!w->sort.ordering.by_key && !should_gather(w))
+        return spill_encoded(w, err);
+    w->gathered_rows += w->sort.buffer.count;
+    w->gathered_bytes += w->sort.buffer.records_bytes;
+    return faro_external_sort_spill(&w->sort, err);
 }
 
 /* A slice ends with its first large record. One that would take much of the budget is not worth
@@ -52,7 +86,7 @@ static faro_status add_unordered(sort_writer *w, faro_batch slice, faro_error *e
     }
     if (!streams)
         return FARO_OK;
-    FARO_TRY(sort_spill(w, err));
+    FARO_TRY(spill_encoded(w, err));
     FARO_TRY(faro_packer_add(&w->packer, &last, err));
     return faro_packer_flush(&w->packer, err);
 }
@@ -69,7 +103,7 @@ static faro_status sort_drain(void *self, faro_error *err)
     sort_writer *w = self;
     faro_write_context *c = w->context;
     if (!w->draining && faro_segments_need_room(&c->segments))
-        FARO_TRY(sort_spill(w, err));
+        FARO_TRY(spill_encoded(w, err));
     w->draining = true;
     for (;;) {
         if (w->next.count == 0 && !w->exhausted) {
@@ -101,8 +135,10 @@ static faro_status sort_open(void **out, faro_write_context *context, faro_error
                               .sink = put_piece,
                               .context = w};
     faro_budget_set_overhead(&task->budget, &w->counted_bytes, task->piece_bytes);
-    const faro_sorter_options options = {.ordering = context->options.ordering,
-                                         .spill_kind = context->options.record_kind};
+    const faro_writer_options *o = &context->options;
+    const faro_sorter_options options = {
+        .ordering = o->ordering,
+        .spill_kind = faro_ordering_uses_keys(&o->ordering) ? o->record_kind : FARO_RECORDS_STORED};
     return faro_external_sort_init(&w->sort, task, &options, err);
 }
 
