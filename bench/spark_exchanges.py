@@ -74,10 +74,14 @@ class Shape:
 
 USUAL_SHAPES = [Shape("200", 200), Shape("2,000", 2000)]
 
-OTHER_SHAPES = [
-    Shape("8", 8),
+TINY_BLOCKS = [
     Shape("20,000", 20_000),
     Shape("200, maps of 1,000 rows", 200, maps=50, map_records=1000),
+]
+
+OTHER_SHAPES = [
+    Shape("8", 8),
+    *TINY_BLOCKS,
     Shape("200, maps of 30,000 rows", 200, maps=10, map_records=30_000),
     Shape("200, a map of 10 million rows", 200, map_records=10_000_000),
     Shape("200, half the rows in one", 200, skewed=True),
@@ -147,10 +151,12 @@ def rows(report: Report, options: Options) -> None:
 
 def shapes(report: Report, options: Options) -> None:
     sources = [Records.of(table_named(name)) for name in ("lineitem", "floats")]
+    hardest = [Records.of(table_named(name)) for name in ("sparse", "text")]
 
     def results(contenders: Contenders) -> Iterator[Result]:
         warm_up(contenders, sources[0])
         yield from measure(contenders, sources, OTHER_SHAPES, options.rounds)
+        yield from measure(contenders, hardest, TINY_BLOCKS, options.rounds)
         for contender in contenders.values():
             contender.restart(TIGHT_MEMORY)
         yield from measure(contenders, sources, TIGHT_SHAPES, options.rounds)
