@@ -119,13 +119,22 @@ static const sweep reads = {
 
 static void both_writers_in_each_format(void **state)
 {
-    for (int round = 0; round < 4; round++) {
+    static const struct {
+        faro_format format;
+        faro_record_kind kind;
+        uint32_t bypass_threshold;
+    } cases[] = {
+        {FARO_FORMAT_FRAMES, FARO_RECORDS_ROWS, 200}, {FARO_FORMAT_FRAMES, FARO_RECORDS_ROWS, 0},
+        {FARO_FORMAT_FRAMES, FARO_RECORDS_OPAQUE, 0}, {FARO_FORMAT_LZ4, FARO_RECORDS_OPAQUE, 200},
+        {FARO_FORMAT_ZSTD, FARO_RECORDS_OPAQUE, 0},
+    };
+    for (size_t i = 0; i < FARO_COUNT_OF(cases); i++) {
         job j = job_for((const char **)state,
                         (record_shape){60, 3, .value_bytes = 40, .large_bytes = 40000});
-        j.writing.format = round < 2 ? FARO_FORMAT_FRAMES : (faro_format)(round - 1);
-        j.writing.record_kind = round < 2 ? FARO_RECORDS_ROWS : FARO_RECORDS_OPAQUE;
+        j.writing.format = cases[i].format;
+        j.writing.record_kind = cases[i].kind;
         j.writing.row_fields = 1;
-        j.writing.bypass_threshold = round % 2 ? 0 : 200;
+        j.writing.bypass_threshold = cases[i].bypass_threshold;
         j.writing.spill_records = 25;
         j.writing.row_checksum = true;
         j.writing.estimate_sizes_as = FARO_FORMAT_LZ4;
